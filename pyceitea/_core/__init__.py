@@ -1,0 +1,1 @@
+"""Graph and entropy kernels and solvers: arrays in, arrays out."""

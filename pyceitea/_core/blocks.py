@@ -1,0 +1,118 @@
+"""The one iterator over expression values: fixed blocks of rows, from any kind of matrix."""
+
+import operator
+from collections.abc import Callable, Iterator
+from functools import partial, reduce
+from typing import Any, TypeVar
+
+import numpy as np
+from scipy import sparse
+
+from .jit import kernel
+from .messages import progress
+from .threads import single_threaded, thread_map
+
+R = TypeVar("R")
+
+BLOCK_ROWS = 2048
+
+
+@kernel
+def _compress(dense: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The CSR arrays of a dense block, several times faster than SciPy finds them."""
+    size = np.count_nonzero(dense)
+    data = np.empty(size + 1, np.float32)
+    indices = np.empty(size + 1, np.int32)
+    indptr = np.zeros(len(dense) + 1, np.int32)
+    used = 0
+    for row in range(dense.shape[0]):
+        for column in range(dense.shape[1]):
+            data[used] = dense[row, column]
+            indices[used] = column
+            used += dense[row, column] != 0
+        indptr[row + 1] = used
+    return data[:size], indices[:size], indptr
+
+
+def as_block(values: Any) -> sparse.csr_matrix:
+    """Cast rows of any matrix to canonical float32 CSR. It may share memory, so never change it."""
+    with np.errstate(over="ignore"):
+        if sparse.issparse(values):
+            block = sparse.csr_matrix(values, dtype=np.float32)
+        else:
+            dense = np.ascontiguousarray(values, dtype=np.float32)
+            block = sparse.csr_matrix(_compress(dense), shape=dense.shape)
+    if not (block.has_canonical_format and block.data.all()):
+        block = block.copy()
+        block.sum_duplicates()
+        block.eliminate_zeros()
+    if not np.isfinite(block.data).all():
+        raise ValueError("The expression values hold NaN or infinite entries. Remove or fill them.")
+    return block
+
+
+def _rows_of(matrix: Any, rows: slice) -> Any:
+    if not (sparse.issparse(matrix) and matrix.format == "csr"):
+        return matrix[rows]
+    indptr = matrix.indptr[rows.start : rows.stop + 1]
+    span = slice(indptr[0], indptr[-1])
+    return sparse.csr_matrix(
+        (matrix.data[span], matrix.indices[span], indptr - indptr[0]),
+        shape=(len(indptr) - 1, matrix.shape[1]),
+    )
+
+
+def _apply(function: Callable[[sparse.csr_matrix, slice], R], item: tuple[Any, slice]) -> R:
+    return function(as_block(item[0]), item[1])
+
+
+def _apply_on_worker(
+    function: Callable[[sparse.csr_matrix, slice], R], values: Any, rows: slice
+) -> R:
+    with single_threaded():
+        return function(as_block(values), rows)
+
+
+def _map_dask(
+    function: Callable[[sparse.csr_matrix, slice], R], matrix: Any, spans: list[slice]
+) -> Iterator[R]:
+    """Run on the active scheduler, a few blocks at a time so that gathered results stay small."""
+    import dask
+
+    chunks = matrix.rechunk((BLOCK_ROWS, -1)).to_delayed().ravel()
+    task = dask.delayed(partial(_apply_on_worker, function))
+    for first in range(0, len(spans), 16):
+        batch = slice(first, first + 16)
+        yield from dask.compute(*map(task, chunks[batch], spans[batch]))
+
+
+def map_blocks(
+    function: Callable[[sparse.csr_matrix, slice], R], matrix: Any, *, n_jobs: int | None = None
+) -> Iterator[R]:
+    """Yield ``function(block, rows)`` for each block of rows, in order.
+
+    ``matrix`` is dense, sparse, backed by a file, a Dask array, or anything else that has a
+    ``shape`` and can be sliced by rows. ``function`` may run in another process, so it must
+    return its result and change nothing.
+    """
+    n_rows = matrix.shape[0]
+    spans = [slice(row, min(row + BLOCK_ROWS, n_rows)) for row in range(0, n_rows, BLOCK_ROWS)]
+    if hasattr(matrix, "__dask_graph__"):
+        results = _map_dask(function, matrix, spans)
+    else:
+        if sparse.issparse(matrix):
+            matrix = matrix.tocsr()
+        items = ((_rows_of(matrix, rows), rows) for rows in spans)
+        results = thread_map(partial(_apply, function), items, n_jobs=n_jobs)
+    yield from progress(results, "Blocks of cells", len(spans))
+
+
+def sum_blocks(
+    function: Callable[[sparse.csr_matrix, slice], Any], matrix: Any, *, n_jobs: int | None = None
+) -> Any:
+    """Add up ``function(block, rows)`` over the blocks; tuples are added item by item."""
+
+    def add(total: Any, part: Any) -> Any:
+        return tuple(map(operator.add, total, part)) if isinstance(part, tuple) else total + part
+
+    return reduce(add, map_blocks(function, matrix, n_jobs=n_jobs))

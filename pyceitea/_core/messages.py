@@ -1,0 +1,32 @@
+"""What the package tells its user: one logger, and progress bars that follow its level."""
+
+import logging
+import sys
+from collections.abc import Iterable
+from typing import TypeVar
+
+from tqdm import tqdm
+
+T = TypeVar("T")
+
+log = logging.getLogger("pyceitea")
+
+
+class _Fallback(logging.Handler):
+    """Writes to standard error unless the application has set up a handler of its own."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if len(log.handlers) == 1 and not logging.getLogger().handlers:
+            tqdm.write(self.format(record), file=sys.stderr)
+
+
+log.addHandler(_Fallback())
+if log.level == logging.NOTSET:
+    log.setLevel(logging.INFO)
+
+
+def progress(items: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:
+    """Yield ``items``, with a bar once they have taken two seconds."""
+    if not log.isEnabledFor(logging.INFO):
+        return items
+    return tqdm(items, desc=description, total=total, delay=2, mininterval=1, leave=False)

@@ -1,0 +1,1 @@
+"""From an AnnData object to the embedding or graph that is clustered."""

@@ -1,0 +1,1 @@
+"""The cell hierarchy and its construction."""

@@ -1,0 +1,5 @@
+"""Results stored in an AnnData object, as Python objects and tables."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
