@@ -1,0 +1,48 @@
+"""Opening an input file, with every failure reported as a ValueError that names it."""
+
+import csv
+import gzip
+import os
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+
+def existing(path: str | os.PathLike[str]) -> Path:
+    """``path``, if it is a folder or a file with something in it."""
+    path = Path(path).expanduser()
+    if not path.exists():
+        raise ValueError(f"{path} does not exist.")
+    if path.is_file() and path.stat().st_size == 0:
+        raise ValueError(f"{path} is empty.")
+    return path
+
+
+def suffix_of(path: Path) -> str:
+    """The extension in lower case, looking through ``.gz``."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+@contextmanager
+def reading(path: Path, kind: str, *also: type[Exception]) -> Iterator[None]:
+    """Report a library's failure to read ``path``, including errors of the types ``also``."""
+    try:
+        yield
+    except UnicodeDecodeError as error:
+        raise ValueError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
+    except (PermissionError, IsADirectoryError, BlockingIOError) as error:
+        raise ValueError(f"Cannot open {path}: {error.strerror}.") from error
+    except (OSError, EOFError, zlib.error, zipfile.BadZipFile, csv.Error, *also) as error:
+        raise ValueError(
+            f"{path} is truncated, damaged or not {kind}: {str(error).strip()}"
+        ) from error
+
+
+def open_text(path: Path) -> TextIO:
+    """Open UTF-8 text, gzipped or not."""
+    if path.suffix.lower() == ".gz":
+        return gzip.open(path, "rt", encoding="utf-8-sig")
+    return path.open(encoding="utf-8-sig")

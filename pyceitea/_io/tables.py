@@ -1,0 +1,244 @@
+"""Side files: cell metadata, gene lists, node names and other small tables."""
+
+import os
+import re
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from .._core.messages import log
+from .layout import MISSING, NUMBER, Row, find_layout, plain, read_head, read_rows, titles_names
+from .names import date_message, listed, repeated
+from .source import existing
+
+_CODE = re.compile(r"0\d+|\d{16,}")  # digits that a number would not keep, such as 007
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,]\d{3})+")
+_TRUTH = {"TRUE": True, "True": True, "FALSE": False, "False": False}
+_GENE_TITLE = re.compile(
+    r"(marker|target|hgnc|mgi|official)?(gene|symbol|feature|marker|ensembl)+(s|id|name|list|symbol)*"
+)
+_LOOSE_GENE_TITLES = ("name", "names", "id", "x", "v1")  # R writes the last two
+_NAME_TITLES = ("name", "newname", "celltype", "annotation", "label", "type")
+
+
+def decimal_mark(values: Collection[str], separator: str, where: str) -> str:
+    """The decimal mark of numbers in a file with this separator, or an error if it is unclear."""
+    marked = {mark: [value for value in values if mark in value] for mark in ".,"}
+    usual, other = ",." if separator == ";" else ".,"
+    if not marked[other]:
+        return usual
+    if marked[usual] or all(map(_GROUPED.fullmatch, marked[other])):
+        raise ValueError(
+            f"{where}: the {other!r} in {marked[other][0]!r} may separate thousands or decimals. "
+            f"Save the numbers without thousands separators, and with {usual!r} before decimals."
+        )
+    return other
+
+
+def _typed(column: pd.Series, separator: str, path: Path) -> pd.Series:
+    """Numbers or truth values where every entry is one and none is lost, else the text."""
+    values = [value for value in column.unique() if value not in MISSING]
+    present = column.where(~column.isin(MISSING))
+    if values and all(value in _TRUTH for value in values):
+        return present.map(_TRUTH).astype("boolean" if present.hasnans else bool)
+    text = column.where(column != "")
+    odd = [v for v in values if not (NUMBER.fullmatch(v) or v.lstrip("-").lower() == "inf")]
+    if odd and len(odd) < len(values) / 2:
+        log.warning(f"{path}: column {column.name!r} is read as text, because of {listed(odd, 3)}.")
+    if odd or not values or any(map(_CODE.fullmatch, values)):
+        return text
+    mark = decimal_mark(values, separator, f"{path}, column {column.name!r}")
+    numbers = {value: float(value.replace(mark, ".")) for value in values}
+    if len(set(numbers.values())) < len(values):  # labels such as 1.1 and 1.10
+        return text
+    if all(value.lstrip("+-").isdigit() for value in values):
+        return present.map(numbers).astype("Int64" if present.hasnans else np.int64)
+    return present.map(numbers).astype(np.float64)
+
+
+def _read_text(path: Path) -> tuple[pd.DataFrame, str]:
+    """A table of strings indexed by line number, and its separator."""
+    separator, header, _ = find_layout(path)
+    width = len(header.fields)
+    rows = [row for row in read_rows(path, separator) if row.line > header.line]
+    for row in rows:
+        if len(row.fields) < width or row.extent > width:
+            raise ValueError(
+                f"{path}, line {row.line}: {row.extent} values for {width} columns. "
+                "Is the file cut short, or does a value hold the separator without quotes?"
+            )
+    table = pd.DataFrame(
+        [row.fields[:width] for row in rows],
+        index=[row.line for row in rows],
+        columns=header.fields,
+        dtype=object,
+    )
+    return table, separator
+
+
+def _check_titles(table: pd.DataFrame, path: Path) -> None:
+    if twice := repeated(table.columns):
+        raise ValueError(f"{path} repeats the column titles {listed(twice)}. Make them differ.")
+
+
+def read_table(
+    path: str | os.PathLike[str], *, columns: Iterable[str] = (), text: Iterable[str] = ()
+) -> pd.DataFrame:
+    """Read a small table as R, pandas, a spreadsheet or `write_csv` saved it.
+
+    ``columns`` must be present, in any letter case, and get the spelling given here. Those in
+    ``text`` stay strings, with ``""`` where empty. Any other column becomes numbers or truth
+    values if it holds nothing else, and has NaN where empty. ``NA`` and ``007`` stay text.
+    """
+    path, columns, text = existing(path), list(columns), list(text)
+    table, separator = _read_text(path)
+    spelling = {plain(title): title for title in [*text, *columns]}
+    table = table.rename(columns=lambda title: spelling.get(plain(title), title))
+    _check_titles(table, path)
+    if absent := [title for title in columns if title not in table]:
+        raise ValueError(f"{path} has no column {listed(absent)}, only {listed(table.columns)}.")
+    for title in table.columns.difference(text):
+        table[title] = _typed(table[title], separator, path)
+    return table.reset_index(drop=True)
+
+
+def _match_cells(table: pd.DataFrame, cells: pd.Index, path: Path) -> tuple[str, pd.Series]:
+    """The column that names the most cells, and the position in ``cells`` of each of its rows."""
+
+    def loosely(names: pd.Index) -> pd.Index:
+        """As R and other tools rewrite barcodes: AAAC-1 becomes AAAC.1 or AAAC, and 1a X1a."""
+        rewritten = names.str.replace(r"^X(?=\d)|(?<=[ACGT]{8})[-._]1$", "", regex=True)
+        return rewritten.str.replace(r"[\W_]", ".", regex=True).str.casefold()
+
+    best = (0, "", np.empty(0, int))
+    for spell in (lambda names: names, loosely):
+        known = spell(cells)
+        for title in table.columns if known.is_unique else ():
+            positions = known.get_indexer(spell(pd.Index(table[title])))
+            if (count := len(np.unique(positions[positions >= 0]))) > best[0]:
+                best = (count, title, positions)
+            if count == len(cells):
+                return title, pd.Series(positions, table.index)
+    # Row numbers that fit only in part are probably counted from another start.
+    if not best[0] or (cells.str.isdigit().all() and (best[2] < 0).any()):
+        raise ValueError(
+            f"No column of {path} holds the names of the cells, such as {listed(cells[:3])}. "
+            f"Its first column has {listed(table.iloc[:3, 0])}."
+        )
+    return best[1], pd.Series(best[2], table.index)
+
+
+def read_metadata(path: str | os.PathLike[str], cells: Iterable[str]) -> pd.DataFrame:
+    """Read annotations and put them in the order of ``cells``, matching by name.
+
+    Text becomes categorical, with ``NA`` as a missing value. Cells without a row get missing
+    values, and rows for other cells are left out. Both are reported.
+    """
+    path, names = existing(path), pd.Index(cells)
+    if not names.is_unique:
+        raise ValueError(
+            f"Cannot match {path} to cells whose names repeat: {listed(repeated(names))}."
+        )
+    table, separator = _read_text(path)
+    if table.empty:
+        raise ValueError(f"{path} has a header but no rows.")
+    _check_titles(table, path)
+    key, positions = _match_cells(table, names, path)
+    if key in names or (key and not titles_names(key) and _same_form(key, names[0])):
+        raise ValueError(f"{path} starts with the cell {key!r}. Add a header row above it.")
+    found = positions >= 0
+    if (twice := positions[found].duplicated()).any():
+        raise ValueError(f"{path} has several rows for {listed(table[key][found][twice])}.")
+    if not found.all():
+        log.info(f"{path}: left out rows that name no cell: {listed(table[key][~found], 3)}.")
+    table = table[found].drop(columns=[key, ""], errors="ignore")
+    table = table.set_axis(positions[found]).reindex(range(len(names)), fill_value="")
+    if len(absent := names.delete(positions[found])):
+        log.warning(f"{path} has no row for {len(absent):,} cells: {listed(absent, 3)}.")
+    for title in table.columns:
+        column = _typed(table[title], separator, path)
+        is_text = column.dtype == object
+        table[title] = column.where(~column.isin(MISSING)).astype("category") if is_text else column
+    return table.set_axis(names)
+
+
+def _same_form(first: str, second: str) -> bool:
+    """Whether two names differ only in their digits, or are barcodes of one length."""
+    pattern = re.compile(r"[ACGT]{8,}([-._]\d+)?|\d+")
+    return pattern.sub("#", first) == pattern.sub("#", second)
+
+
+def _gene_column(rows: list[Row], known: Collection[str]) -> list[str] | None:
+    """The entries under a title such as 'Gene', from the column that fits ``known`` best."""
+    for start, row in enumerate(rows[:30]):
+        titles = list(map(plain, row.fields))
+        places = [i for i, title in enumerate(titles) if _GENE_TITLE.fullmatch(title)]
+        places = places or [i for i, title in enumerate(titles) if title in _LOOSE_GENE_TITLES]
+        later = [below for below in rows[start + 1 : start + 4] if below.filled > row.filled + 1]
+        if not places or later or row.fields[places[0]] in known:
+            continue
+        body = [below.fields + [""] * len(titles) for below in rows[start + 1 :]]
+        if body and any(_GENE_TITLE.fullmatch(plain(field)) for field in body[0]):
+            continue  # this row is a title, and the next is the header
+        columns = [[fields[i] for fields in body] for i in places]
+        return max(columns, key=lambda column: sum(gene in known for gene in column))
+    return None
+
+
+def read_gene_list(path: str | os.PathLike[str], known: Iterable[str] = ()) -> list[str]:
+    """Read gene names, in order and without repeats.
+
+    The file has one gene per line, or all on one line, or is a table with a column such as
+    ``gene``, ``symbol`` or ``Ensembl ID``. Of several such columns, the one with the most
+    ``known`` names is used. Lines that start with ``#`` are comments.
+    """
+    path, known = existing(path), set(known)
+    separator, _ = read_head(path)
+    rows = [row for row in read_rows(path, separator) if not row.fields[0].startswith("#")]
+    genes = _gene_column(rows, known)
+    if genes is None:
+        if len(rows) > 1 and " " in rows[0].fields[0] and rows[0].fields[0] not in known:
+            log.info(f"{path}: took {rows.pop(0).fields[0]!r} for a title.")
+        genes = [field for row in rows for field in row.fields if field]
+        if len(genes) > len(rows) > 1 and not known.issuperset(genes):
+            raise ValueError(
+                f"{path} has several columns, and none is titled 'gene'. Add that title, or "
+                "write one gene per line."
+            )
+    genes = list(dict.fromkeys(filter(None, genes)))
+    if not genes:
+        raise ValueError(f"{path} lists no genes.")
+    if message := date_message([gene for gene in genes if gene not in known], path):
+        raise ValueError(message)
+    return genes
+
+
+def read_node_names(path: str | os.PathLike[str]) -> dict[str, str]:
+    """Read names by node id, from two columns or from a node table whose names were filled in."""
+    path = existing(path)
+    table, _ = _read_text(path)
+    is_id = re.compile(r"C(\d\S*)?").fullmatch
+    if len(table.columns) == 2 and any(map(is_id, table.columns)):  # no header
+        table = pd.DataFrame([list(table.columns), *table.to_numpy()], columns=["a", "b"])
+    _check_titles(table, path)
+    ids = max(
+        table.columns.drop("parent", errors="ignore"),
+        key=lambda title: sum(map(bool, map(is_id, table[title].unique()))),
+    )
+    others = {plain(title): title for title in table.columns if title and title != ids}
+    titles = [others[title] for title in _NAME_TITLES if title in others] or list(others.values())
+    if not any(map(is_id, table[ids])) or not (
+        len(titles) == 1 or plain(titles[0]) in _NAME_TITLES
+    ):
+        raise ValueError(
+            f"{path} needs a column of node ids such as C1.2 and a column titled 'name'. "
+            f"It has {listed(table.columns)}."
+        )
+    named = table[~table[titles[0]].isin(["", "NA"])].drop_duplicates([ids, titles[0]])
+    if twice := repeated(named[ids]):
+        raise ValueError(f"{path} gives several names to {listed(twice)}.")
+    if named.empty:
+        raise ValueError(f"{path} names no node: its column {titles[0]!r} is empty.")
+    return dict(zip(named[ids], named[titles[0]], strict=True))
