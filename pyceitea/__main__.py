@@ -1,0 +1,6 @@
+"""``python -m pyceitea`` is the ``ceitea`` command."""
+
+from .cli import main
+
+if __name__ == "__main__":
+    main(prog_name="ceitea")

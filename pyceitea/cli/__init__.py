@@ -1,0 +1,5 @@
+"""The ``ceitea`` command. Its modules import the library only once a command runs."""
+
+from .group import main
+
+__all__ = ["main"]

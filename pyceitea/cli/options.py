@@ -1,0 +1,164 @@
+"""Options that commands share: the input, the protection of files, and inherited defaults."""
+
+import inspect
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, fields
+from functools import wraps
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from anndata import AnnData
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+PATH = click.Path(path_type=Path, readable=False)  # the library checks, and words its errors
+
+
+class Inherited(click.Option):
+    """An option that is None unless given, and whose help shows a library function's default."""
+
+    def __init__(self, *args: Any, source: str, **kwargs: Any) -> None:
+        super().__init__(*args, default=None, **kwargs)
+        self.source = source
+
+    def get_help_record(self, ctx: click.Context) -> tuple[str, str] | None:
+        function = resolve_name(f"pyceitea:{self.source}")
+        default = inspect.signature(function).parameters[self.name or ""].default
+        self.show_default = None if default is None or self.is_flag else str(default)
+        return super().get_help_record(ctx)
+
+
+def inherited(source: str, *flags: str, **settings: Any) -> Decorator:
+    """An option for the argument of the same name of ``ct.<source>``, such as ``tl.panel``."""
+    return click.option(*flags, cls=Inherited, source=source, **settings)
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """The options that the user set. The library's defaults stand for the others."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def stacked(*decorators: Decorator) -> Decorator:
+    """Several options as one decorator, listed in this order."""
+
+    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+@dataclass(frozen=True)
+class Source:
+    """The data named on the command line, and how to read it."""
+
+    data: Path
+    cells_in: str | None
+    metadata: Path | None
+    similarity: bool
+    lazy: bool
+    workers: int | None
+    memory_limit: str | None
+    scheduler: str | None
+
+    @property
+    def paths(self) -> list[Path | None]:
+        """The files that are read."""
+        return [self.data, self.metadata]
+
+    @contextmanager
+    def open(self) -> Iterator["AnnData"]:
+        """Read the data. A Dask cluster, if one was asked for, runs until the block ends."""
+        from .._core.messages import log
+        from .._io.read import read
+
+        on_cluster = self.workers is not None or self.scheduler is not None
+        if self.workers and self.scheduler:
+            raise click.UsageError("Give either --workers or --scheduler.")
+        if self.memory_limit and not self.workers:
+            raise click.UsageError("--memory-limit needs --workers.")
+        adata = read(
+            self.data,
+            cells_in=self.cells_in,
+            metadata=self.metadata,
+            similarity=self.similarity,
+            lazy=self.lazy or on_cluster,
+        )
+        genes = f" and {adata.n_vars:,} genes" if adata.n_vars else ""
+        log.info(f"Opened {self.data}: {adata.n_obs:,} cells{genes}.")
+        with ExitStack() as stack:
+            if on_cluster:
+                from .cluster import connect
+
+                stack.enter_context(connect(self.workers, self.memory_limit, self.scheduler))
+            yield adata
+
+
+_input_options = stacked(
+    click.argument("data", type=PATH),
+    click.option(
+        "--cells-in",
+        type=click.Choice(["rows", "columns"], case_sensitive=False),
+        help="Where a table has its cells, if the names do not show it.",
+    ),
+    click.option(
+        "--metadata", type=PATH, metavar="FILE", help="Table of cell annotations, matched by name."
+    ),
+    click.option(
+        "--similarity",
+        is_flag=True,
+        help="DATA is a square table of similarities between cells, not of expression.",
+    ),
+    click.option(
+        "--lazy", is_flag=True, help="Leave the matrix of an h5ad or Zarr store on disk (Dask)."
+    ),
+    click.option(
+        "--workers",
+        type=click.IntRange(min=1),
+        metavar="N",
+        help="Read lazily, on a local Dask cluster of N processes.",
+    ),
+    click.option("--memory-limit", metavar="SIZE", help="Memory for each worker, such as 4GB."),
+    click.option(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="Read lazily, on a running Dask cluster whose workers see DATA at the same path.",
+    ),
+)
+
+
+def input_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the DATA argument and the options for reading it, passed on as ``source``."""
+
+    @wraps(command)
+    def with_source(**options: Any) -> None:
+        source = Source(**{field.name: options.pop(field.name) for field in fields(Source)})
+        command(source=source, **options)
+
+    return _input_options(with_source)
+
+
+overwrite_option = click.option(
+    "--overwrite", is_flag=True, help="Replace earlier results. The input is never replaced."
+)
+
+
+def check_outputs(
+    outputs: Iterable[Path], *, inputs: Iterable[Path | None], overwrite: bool
+) -> None:
+    """Before any work, refuse output files that are inputs, are taken or cannot be written."""
+    from .._io.output import check_new
+
+    outputs = [path.expanduser() for path in outputs]
+    read = [path for path in inputs if path is not None and path.exists()]
+    for output in filter(Path.exists, outputs):
+        if any(map(output.samefile, read)):
+            raise ValueError(f"{output} is an input, and is never replaced. Choose another -o.")
+    for output in outputs:
+        check_new(output, overwrite=overwrite)
