@@ -1,0 +1,88 @@
+"""How a hierarchy is kept in an AnnData object: one column of ``obs`` and one table in ``uns``."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from .._tree.hierarchy import Hierarchy
+from .._tree.table import COLUMNS, FORMAT_VERSION
+
+if TYPE_CHECKING:
+    from anndata import AnnData
+
+KEY = "ceitea"
+
+
+def obs_column(adata: AnnData, key: str, argument: str) -> pd.Categorical:
+    """A column of ``obs`` that groups cells, such as their batch. No value may be missing."""
+    if key not in adata.obs:
+        raise ValueError(f"{argument}={key!r} is not in obs, which has {list(adata.obs.columns)}.")
+    column = pd.Categorical(adata.obs[key])
+    if column.isna().any():
+        raise ValueError(f"{argument}={key!r} is missing for {column.isna().sum():,} cells.")
+    return column
+
+
+def read_tree(adata: AnnData, key: str) -> Hierarchy:
+    """The stored tree, over the cells that the object holds now."""
+    stored, column = adata.uns.get(key), f"{key}_leaf"
+    if not isinstance(stored, Mapping) or "nodes" not in stored or column not in adata.obs:
+        raise ValueError(
+            f"No hierarchy is stored under key={key!r}: it needs uns[{key!r}] and obs[{column!r}]. "
+            "Run tl.hierarchy first."
+        )
+    if stored["format_version"] > FORMAT_VERSION:
+        raise ValueError(
+            f"The hierarchy has format version {stored['format_version']}, and this pyceitea reads "
+            f"up to {FORMAT_VERSION}. Upgrade pyceitea."
+        )
+    table = stored["nodes"][list(COLUMNS)].astype(COLUMNS).reset_index(drop=True)
+    leaves = pd.Categorical(adata.obs[column]).remove_unused_categories()
+    rows = pd.Index(table["id"]).get_indexer(leaves.categories)
+    rows[table["rank"].to_numpy()[rows] >= 0] = -1
+    if (rows < 0).any():
+        raise ValueError(
+            f"obs[{column!r}] holds {leaves.categories[rows.argmin()]!r}, which is no leaf of the "
+            f"tree in uns[{key!r}]. Run tl.hierarchy again."
+        )
+    return Hierarchy(table, np.append(rows, -1)[leaves.codes])
+
+
+def write_labels(
+    adata: AnnData,
+    column: str,
+    tree: Hierarchy,
+    *,
+    level: int | None = None,
+    n_clusters: int | None = None,
+) -> None:
+    """Store a cut in ``obs``, and its colours where scanpy looks for them."""
+    labels = tree.cut(level=level, n_clusters=n_clusters)
+    outline = tree.outline(level=level, n_clusters=n_clusters, merge=True)
+    colors = outline[outline["is_tip"]].set_index("label")["color"]
+    adata.obs[column] = labels
+    adata.uns[f"{column}_colors"] = colors[labels.categories].to_numpy(object)
+
+
+def write_tree(adata: AnnData, key: str, tree: Hierarchy, params: Mapping[str, Any]) -> None:
+    """Store a tree with the columns derived from it, in place of any earlier one."""
+    levels = {f"{key}_level_{level}": level for level in range(1, max(tree.depth, 1) + 1)}
+    for column in list(adata.obs.columns):
+        if re.fullmatch(rf"{re.escape(key)}_level_\d+", str(column)) and column not in levels:
+            del adata.obs[column]
+            adata.uns.pop(f"{column}_colors", None)
+    write_labels(adata, key, tree)
+    for column, level in levels.items():
+        write_labels(adata, column, tree, level=level)
+    leaves = pd.Categorical.from_codes(tree.leaf, tree.table["id"])
+    adata.obs[f"{key}_leaf"] = leaves.remove_unused_categories()
+    adata.uns[key] = {
+        "format_version": FORMAT_VERSION,
+        "nodes": tree.table.copy(),
+        "params": dict(params),
+    }

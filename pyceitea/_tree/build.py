@@ -1,0 +1,67 @@
+"""From an embedding, a graph or both to a hierarchy."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .._core.distances import refuse_distances
+from .._core.graph import as_graph
+from .._core.neighbors import neighbor_graph
+from .._core.threads import single_threaded
+from .adaptive import adaptive_tree
+from .hierarchy import Hierarchy
+from .paper import paper_tree
+from .settings import Settings, check_size
+from .table import tabulate
+
+MAX_DENSE_VALUES = 2**32
+
+
+def as_points(embedding: Any, name: str = "The embedding") -> np.ndarray:
+    """Cast an embedding once, to C-ordered float32, and check it."""
+    shape = np.shape(embedding)
+    if len(shape) != 2 or shape[1] == 0:
+        raise ValueError(f"{name} must be a matrix of cells by dimensions, not of shape {shape}.")
+    check_size(shape[0])
+    if shape[0] * shape[1] > MAX_DENSE_VALUES:
+        raise ValueError(
+            f"{name} has shape {shape}, past the limit of {MAX_DENSE_VALUES:,} values. "
+            "Reduce its dimensions."
+        )
+    dense = embedding.toarray() if sparse.issparse(embedding) else embedding
+    with np.errstate(over="ignore"):
+        points = np.require(np.asarray(dense), np.float32, "CW")
+    if not np.isfinite(points).all():
+        raise ValueError(f"{name} has NaN or infinite values. Remove those cells or fill them in.")
+    return points
+
+
+def as_similarities(matrix: Any) -> sparse.csr_matrix:
+    """Validate a user's graph of cells."""
+    graph = as_graph(matrix)
+    check_size(graph.shape[0])
+    refuse_distances(graph)
+    return graph
+
+
+def graph_of(points: np.ndarray, settings: Settings) -> sparse.csr_matrix:
+    """The neighbour graph of an embedding."""
+    if len(points) == 1:
+        return sparse.csr_matrix((1, 1))
+    return neighbor_graph(points, settings.neighbors_for(len(points)), n_jobs=settings.n_jobs)
+
+
+def build(
+    points: np.ndarray | None, graph: sparse.csr_matrix | None, settings: Settings
+) -> Hierarchy:
+    """The hierarchy of ``graph``, or else of the neighbour graph of ``points``."""
+    if graph is None:
+        assert points is not None
+        graph = graph_of(points, settings)
+    with single_threaded():
+        if settings.method == "paper":
+            tree = paper_tree(graph, settings.solve)
+        else:
+            tree = adaptive_tree(graph, points, settings)
+    return Hierarchy(*tabulate(tree))

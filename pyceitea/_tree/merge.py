@@ -1,0 +1,191 @@
+"""Join groups into a binary tree in order of link density, and sum a graph over any tree.
+
+A tree here is an array of parents in which leaves come first, every node precedes its parent, and
+the root, whose parent is -1, is last. Later nodes were merged later.
+"""
+
+from collections import deque
+
+import numpy as np
+from scipy import sparse
+
+from .._core.graph import Arrays, arrays, degrees
+from .._core.jit import kernel
+
+
+@kernel
+def _chain(graph: Arrays, volume: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Merges and their link densities ``w_ab / (v_a * v_b)``, by a nearest-neighbour chain.
+
+    Link density is an average linkage, so merging mutually nearest groups in any order gives the
+    tree that merging the densest pair first would. Unlinked groups are left apart.
+    """
+    indptr, indices, weights = graph
+    size = len(volume)
+    volume = np.concatenate((volume, np.zeros(size)))
+    targets = [indices[indptr[node] : indptr[node + 1]].copy() for node in range(size)]
+    links = [weights[indptr[node] : indptr[node + 1]].copy() for node in range(size)]
+    owner = np.arange(2 * size)
+    slot = np.full(2 * size, -1)
+    merges, densities = np.empty((size, 2), np.int64), np.zeros(size)
+    chain, length, n_nodes, start = np.empty(size + 1, np.int64), 0, size, 0
+    while start < n_nodes or length:
+        if length == 0:
+            start += 1
+            if owner[start - 1] != start - 1:
+                continue
+            chain[0], length = start - 1, 1
+        node = chain[length - 1]
+        previous = chain[length - 2] if length > 1 else -1
+
+        # Bring the node's links up to date with the merges since it was last looked at.
+        row, row_links, used = targets[node], links[node], 0
+        for position in range(len(row)):
+            other = row[position]
+            while owner[other] != other:
+                owner[other] = owner[owner[other]]
+                other = owner[other]
+            if other == node:
+                continue
+            if slot[other] < 0:
+                slot[other], row[used], row_links[used] = used, other, row_links[position]
+                used += 1
+            else:
+                row_links[slot[other]] += row_links[position]
+        targets[node], links[node] = row[:used], row_links[:used]
+        best, best_density = -1, 0.0
+        for position in range(used):
+            other = row[position]
+            slot[other] = -1
+            density = row_links[position] / volume[other] / volume[node]
+            # Rounding must not send the chain in a circle, so near ties go to the way back.
+            if other == previous:
+                density *= 1 + 1e-9
+            if density > best_density:
+                best, best_density = other, density
+
+        if best < 0:
+            length -= 1
+        elif best != previous:
+            chain[length] = best
+            length += 1
+        else:
+            length -= 2
+            merges[n_nodes - size, 0], merges[n_nodes - size, 1] = previous, node
+            densities[n_nodes - size] = best_density / (1 + 1e-9)
+            owner[node] = owner[previous] = n_nodes
+            volume[n_nodes] = volume[node] + volume[previous]
+            targets.append(np.concatenate((targets[previous], targets[node])))
+            links.append(np.concatenate((links[previous], links[node])))
+            targets[node] = targets[previous] = np.empty(0, np.int32)
+            links[node] = links[previous] = np.empty(0)
+            n_nodes += 1
+    return merges[: n_nodes - size], densities[: n_nodes - size]
+
+
+def _only_within(groups: sparse.csr_matrix, label: np.ndarray) -> sparse.csr_matrix:
+    inside = groups.copy()
+    inside.data *= np.repeat(label, np.diff(groups.indptr)) == label[groups.indices]
+    inside.eliminate_zeros()
+    return inside
+
+
+def merge_within(groups: sparse.csr_matrix, label: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """One binary tree for each label, as a forest's parents and the root of each label.
+
+    Groups with no link between them are joined last, in a balanced way.
+    """
+    size = len(label)
+    merges, density = _chain(arrays(_only_within(groups, label)), degrees(groups))
+    for step, pair in enumerate(merges.tolist()):  # rounding must not put a parent first
+        density[step] = min([density[step], *(density[n - size] for n in pair if n >= size)])
+    order = np.argsort(-density, kind="stable")
+    new = np.concatenate([np.arange(size), size + np.argsort(order)])
+    n_labels = int(label.max()) + 1
+    parent = np.full(2 * size - n_labels, -1)
+    parent[new[merges]] = new[size:, None]
+
+    node_label = label.tolist()
+    for first in new[merges[order, 0]].tolist():
+        node_label.append(node_label[first])
+    tops: list[deque[int]] = [deque() for _ in range(n_labels)]
+    for node in np.flatnonzero(parent[: len(node_label)] < 0).tolist():
+        tops[node_label[node]].append(node)
+    n_nodes = len(node_label)
+    for waiting in tops:
+        while len(waiting) > 1:
+            parent[waiting.popleft()] = parent[waiting.popleft()] = n_nodes
+            waiting.append(n_nodes)
+            n_nodes += 1
+    return parent, np.array([waiting[0] for waiting in tops])
+
+
+def stack(lower: np.ndarray, roots: np.ndarray, upper: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Put the forest ``upper``, whose leaves are ``roots``, on top of the forest ``lower``.
+
+    Returns the parents of the whole, and the new number of each node of ``upper``.
+    """
+    place = np.concatenate([roots, len(lower) + np.arange(len(upper) - len(roots))])
+    parent = np.concatenate([lower, np.empty(len(upper) - len(roots), int)])
+    parent[place] = np.where(upper < 0, -1, place[upper])
+    return parent, place
+
+
+@kernel
+def sum_up(parent: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Each node's total of ``values``, which are given for the first nodes, over its subtree."""
+    total = np.zeros(len(parent))
+    for node in range(len(parent)):
+        if node < len(values):
+            total[node] += values[node]
+        if parent[node] >= 0:
+            total[parent[node]] += total[node]
+    return total
+
+
+@kernel
+def _links_at_ancestors(graph: Arrays, parent: np.ndarray) -> np.ndarray:
+    """The weight of the edges whose ends first meet at each node."""
+    indptr, indices, weights = graph
+    # Climbing along the heaviest paths finds a common ancestor in a logarithmic number of steps.
+    n_leaves = sum_up(parent, np.ones(len(indptr) - 1))
+    top = np.arange(len(parent))
+    for node in range(len(parent) - 2, -1, -1):
+        if 2 * n_leaves[node] > n_leaves[parent[node]]:
+            top[node] = top[parent[node]]
+    links = np.zeros(len(parent))
+    for leaf in range(len(indptr) - 1):
+        for edge in range(indptr[leaf], indptr[leaf + 1]):
+            a, b = leaf, np.int64(indices[edge])
+            if b < a:
+                continue
+            both_ways = weights[edge] if a == b else 2 * weights[edge]
+            while top[a] != top[b]:
+                if top[a] < top[b]:
+                    a = parent[top[a]]
+                else:
+                    b = parent[top[b]]
+            links[max(a, b)] += both_ways
+    return links
+
+
+def cohesion_and_volume(
+    groups: sparse.csr_matrix, parent: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The cohesion and volume of every node of a tree whose leaves are the graph's vertices."""
+    links = _links_at_ancestors(arrays(groups), parent)
+    return sum_up(parent, links), sum_up(parent, degrees(groups))
+
+
+def children_of(parent: np.ndarray) -> np.ndarray:
+    """The two children of each inner node of a binary tree, in the order of those nodes."""
+    return np.argsort(parent[:-1], kind="stable").reshape(-1, 2)
+
+
+def label_leaves(parent: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """For each node, its highest ancestor among the ``chosen`` nodes, itself included, or -1."""
+    owner = np.where(chosen, np.arange(len(parent)), -1).tolist()
+    for node, above in reversed(list(enumerate(parent[:-1].tolist()))):
+        if owner[above] >= 0:
+            owner[node] = owner[above]
+    return np.array(owner)
