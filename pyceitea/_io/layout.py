@@ -13,6 +13,7 @@ from .output import unprotect
 from .source import open_text, reading, suffix_of
 
 HEAD_LINES = 100
+HEAD_BYTES = 2**18
 MAX_TITLE_ROWS = 30
 
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
@@ -88,7 +89,8 @@ def read_head(path: Path) -> tuple[str, list[Row]]:
     if suffix_of(path) in {".xlsx", ".xls", ".ods"}:
         raise ValueError(f"{path} is a spreadsheet. Save it as 'CSV UTF-8'.")
     with reading(path, "a table"), open_text(path) as text:
-        lines = list(islice(text, HEAD_LINES))
+        lines = text.readlines(HEAD_BYTES) + list(islice(text, 5))
+    lines = lines[:HEAD_LINES]
     best: tuple[int, str, list[Row]] = (0, ",", [])
     for separator in "\t;, ":
         if separator == " " and best[0]:  # names hold spaces too, so they are the last resort

@@ -1,10 +1,14 @@
 """What the names of cells and genes tell: which is which, repeats, and damage by spreadsheets."""
 
 import re
-from collections.abc import Iterable, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
+from anndata import AnnData
 
 from .._core.messages import log
 
@@ -76,3 +80,20 @@ def report_names(cells: pd.Index, genes: pd.Index, path: Path) -> None:
             log.warning(f"{path} repeats the {kind} names {listed(repeated(names))}.")
     if message := date_message(list(genes), path):
         log.warning(message)
+
+
+@contextmanager
+def repeats_allowed() -> Iterator[None]:
+    """Silence anndata's warning of repeated names, for `report_names` to say which they are."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "(Observation|Variable) names are not unique")
+        yield
+
+
+def annotated(matrix: Any, obs: pd.DataFrame, var: pd.DataFrame, path: Path) -> AnnData:
+    """An AnnData in which repeated genes are told apart as scanpy does: TBCE, TBCE-1."""
+    report_names(obs.index, var.index, path)
+    with repeats_allowed():
+        adata = AnnData(matrix, obs=obs.rename_axis(None), var=var.rename_axis(None))
+        adata.var_names_make_unique()
+    return adata
