@@ -37,11 +37,26 @@ def _common_options() -> list[click.Parameter]:
 
 
 class Command(click.Command):
-    """A command with ``--quiet``, ``--debug``, one-line errors and a clean Ctrl-C."""
+    """A command with ``--quiet``, ``--debug``, one-line errors and a clean Ctrl-C.
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
+    ``headings`` divide the help, by the name of the first option under each.
+    """
+
+    def __init__(self, *args: Any, headings: dict[str, str] | None = None, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.params += _common_options()
+        self.headings = {"quiet": "Messages", **(headings or {})}
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {}
+        heading = "Options"
+        for option in self.get_params(ctx):
+            if isinstance(option, click.Option) and (record := option.get_help_record(ctx)):
+                heading = self.headings.get(option.name or "", heading)
+                sections.setdefault(heading, []).append(record)
+        for heading, records in sections.items():
+            with formatter.section(heading):
+                formatter.write_dl(records)
 
     def invoke(self, ctx: click.Context) -> Any:
         flags = {p.name or "": p.opts[-1] for p in self.params if isinstance(p, click.Option)}

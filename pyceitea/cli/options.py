@@ -26,11 +26,10 @@ class Inherited(click.Option):
         super().__init__(*args, default=None, **kwargs)
         self.source = source
 
-    def get_help_record(self, ctx: click.Context) -> tuple[str, str] | None:
+    def get_help_extra(self, ctx: click.Context) -> Any:
         function = resolve_name(f"pyceitea:{self.source}")
         default = inspect.signature(function).parameters[self.name or ""].default
-        self.show_default = None if default is None or self.is_flag else str(default)
-        return super().get_help_record(ctx)
+        return {} if default is None or self.is_flag else {"default": str(default)}
 
 
 def inherited(source: str, *flags: str, **settings: Any) -> Decorator:
