@@ -10,7 +10,7 @@ from scipy import sparse
 
 from .jit import kernel
 from .messages import progress
-from .threads import single_threaded, thread_map
+from .threads import thread_map
 
 R = TypeVar("R")
 
@@ -38,7 +38,10 @@ def as_block(values: Any) -> sparse.csr_matrix:
     """Cast rows of any matrix to canonical float32 CSR. It may share memory, so never change it."""
     with np.errstate(over="ignore"):
         if sparse.issparse(values):
-            block = sparse.csr_matrix(values, dtype=np.float32)
+            rows = values.tocsr()
+            # Built from its parts, a block gets 32-bit indices whatever its source had.
+            parts = (rows.data, rows.indices, rows.indptr)
+            block = sparse.csr_matrix(parts, shape=rows.shape, dtype=np.float32)
         else:
             dense = np.ascontiguousarray(values, dtype=np.float32)
             block = sparse.csr_matrix(_compress(dense), shape=dense.shape)
@@ -66,26 +69,6 @@ def _apply(function: Callable[[sparse.csr_matrix, slice], R], item: tuple[Any, s
     return function(as_block(item[0]), item[1])
 
 
-def _apply_on_worker(
-    function: Callable[[sparse.csr_matrix, slice], R], values: Any, rows: slice
-) -> R:
-    with single_threaded():
-        return function(as_block(values), rows)
-
-
-def _map_dask(
-    function: Callable[[sparse.csr_matrix, slice], R], matrix: Any, spans: list[slice]
-) -> Iterator[R]:
-    """Run on the active scheduler, a few blocks at a time so that gathered results stay small."""
-    import dask
-
-    chunks = matrix.rechunk((BLOCK_ROWS, -1)).to_delayed().ravel()
-    task = dask.delayed(partial(_apply_on_worker, function))
-    for first in range(0, len(spans), 16):
-        batch = slice(first, first + 16)
-        yield from dask.compute(*map(task, chunks[batch], spans[batch]))
-
-
 def map_blocks(
     function: Callable[[sparse.csr_matrix, slice], R], matrix: Any, *, n_jobs: int | None = None
 ) -> Iterator[R]:
@@ -93,13 +76,20 @@ def map_blocks(
 
     ``matrix`` is dense, sparse, backed by a file, a Dask array, or anything else that has a
     ``shape`` and can be sliced by rows. ``function`` may run in another process, so it must
-    return its result and change nothing.
+    return its result and change nothing. A Dask array is worked on by the active scheduler, in
+    the same blocks whatever its chunks, so the results are those of the matrix in memory.
     """
     n_rows = matrix.shape[0]
+    if np.isnan(matrix.shape).any():
+        raise ValueError("The Dask array's shape is unknown. Call its compute_chunk_sizes() first.")
     spans = [slice(row, min(row + BLOCK_ROWS, n_rows)) for row in range(0, n_rows, BLOCK_ROWS)]
     if hasattr(matrix, "__dask_graph__"):
-        results = _map_dask(function, matrix, spans)
+        from .scheduler import map_chunks
+
+        results = map_chunks(partial(_apply, function), matrix, spans, n_jobs=n_jobs)
     else:
+        if getattr(matrix, "format", None) == "csc" and hasattr(matrix, "to_memory"):
+            matrix = matrix.to_memory()  # any slice of rows would read the whole file
         if sparse.issparse(matrix):
             matrix = matrix.tocsr()
         items = ((_rows_of(matrix, rows), rows) for rows in spans)
