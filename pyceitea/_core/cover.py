@@ -12,7 +12,8 @@ from .jit import kernel
 
 # Entropy, in bits, below which a gain is rounding error.
 MIN_GAIN = 1e-10
-# Bounds the search by work done. A time limit would make the result depend on the machine.
+# These bound the integer search by work. A time limit would tie the result to the machine.
+MAX_INTEGER_CANDIDATES = 400
 MAX_BRANCHES = 500
 
 
@@ -53,6 +54,9 @@ def candidate_costs(graph: csr_matrix, candidates: csr_matrix, structural: bool)
 def cheapest_cover(candidates: csr_matrix, costs: np.ndarray, start: np.ndarray) -> np.ndarray:
     """Label each vertex by its cluster in the cheapest exact cover.
 
+    Where the relaxed program is fractional and leaves over 400 candidates in play, the integer
+    program gets those that it favours most, and may miss the optimum.
+
     Parameters
     ----------
     candidates
@@ -72,9 +76,10 @@ def cheapest_cover(candidates: csr_matrix, costs: np.ndarray, start: np.ndarray)
     if costs @ shares >= ceiling:
         chosen = start
     elif np.abs(shares - shares.round()).max() > 1e-6:
-        useful = np.asarray(relaxed.col_dual) <= ceiling - costs @ shares
-        useful[start] = True
-        rows = np.flatnonzero(useful)
+        reduced_costs = np.asarray(relaxed.col_dual)
+        useful = np.lexsort((reduced_costs, -shares))
+        useful = useful[reduced_costs[useful] <= ceiling - costs @ shares]
+        rows = np.union1d(start, useful[:MAX_INTEGER_CANDIDATES])
         chosen = rows[np.asarray(_solve(candidates[rows], costs[rows], start).col_value) > 0.5]
     cover = candidates[chosen if costs[chosen].sum() < ceiling else start]
     labels = np.empty(cover.shape[1], np.int64)

@@ -26,6 +26,8 @@ MAX_ALL_EIGENVECTORS = 100
 # eigenvectors that are kept.
 MAX_FULL_SPECTRUM = 600
 SPECTRUM_FACTOR = 3
+# Partitions in the first integer program, whose time grows steeply with their number.
+MAX_POOLED = 10
 MAX_VERTICES = 5_000
 
 
@@ -93,7 +95,7 @@ def _sweep(
 
     def solve(beta: float) -> np.ndarray:
         vectors = _eigenvectors(beta * diagonal - weights, SPECTRUM_FACTOR * n_kept)
-        sides = np.ascontiguousarray(vectors > 0)
+        sides = np.ascontiguousarray(vectors > 0, np.uint8)
         costs = _halves_cost(graph, np.zeros(n, np.int32), sides, structural)[0]
         best = np.argsort(costs, kind="stable")[:n_kept]
         return _intersect(graph, sides[:, best], structural)
@@ -125,7 +127,7 @@ def _intersect(graph: csr_matrix, sides: np.ndarray, structural: bool) -> np.nda
     Against one split, Eq. 9 needs no solver: each cluster is either kept or divided.
     """
     labels = np.zeros(graph.shape[0], np.int32)
-    sides = np.ascontiguousarray(np.insert(sides, 0, False, axis=1))  # the first divides nothing
+    sides = np.ascontiguousarray(np.insert(sides, 0, 0, axis=1))  # the first divides nothing
     while True:
         costs = _halves_cost(graph, labels, sides, structural)
         gains = costs[:, :1] - costs
@@ -138,7 +140,7 @@ def _intersect(graph: csr_matrix, sides: np.ndarray, structural: bool) -> np.nda
 
 def _combine(graph: csr_matrix, winners: list[np.ndarray], structural: bool) -> np.ndarray:
     """Cross the best partition with each of the others in turn, until none improves it."""
-    labels = recombine(graph, winners, structural)
+    labels = recombine(graph, winners[:MAX_POOLED], structural)
     cost = partition_cost(graph, labels, structural)
     unchanged = 0
 
@@ -185,19 +187,19 @@ def _weigh_halves(
     n_splits = sides.shape[1]
     cohesion = np.zeros((labels.max() + 1, 2, n_splits))
     volume = np.zeros(cohesion.shape)
-    inside = np.zeros(n_splits)
-    for vertex in range(len(labels)):
-        degree = 0.0
+    positive = np.zeros(n_splits)  # a vertex's weight to the positive side of its own cluster
+    for vertex, label in enumerate(labels):
+        degree = inside = 0.0
         for edge in range(indptr[vertex], indptr[vertex + 1]):
             other, weight = indices[edge], weights[edge]
             degree += weight
-            if labels[other] == labels[vertex]:
-                own, theirs = sides[vertex], sides[other]
+            if labels[other] == label:
+                inside += weight
                 for split in range(n_splits):
-                    inside[split] += weight if own[split] == theirs[split] else 0.0
+                    positive[split] += weight * sides[other, split]
         for split in range(n_splits):
-            side = 1 if sides[vertex, split] else 0
-            cohesion[labels[vertex], side, split] += inside[split]
-            volume[labels[vertex], side, split] += degree
-            inside[split] = 0.0
+            side = sides[vertex, split]
+            cohesion[label, side, split] += positive[split] if side else inside - positive[split]
+            volume[label, side, split] += degree
+            positive[split] = 0.0
     return cohesion, volume

@@ -179,7 +179,7 @@ def _type_profiles(
     marker_of = np.full(n_genes, "", dtype=object)
     markers = rng.permutation(n_genes)[: len(nodes) * n_markers].reshape(-1, n_markers)
     for node, genes in zip(nodes, markers, strict=True):
-        below = [path[: len(node)] == node for path in paths]
+        below = np.flatnonzero([path[: len(node)] == node for path in paths])
         log_means[np.ix_(below, genes)] += effect * effect_decay ** (len(node) - 1)
         marker_of[genes] = ".".join(node)
     return log_means, marker_of
