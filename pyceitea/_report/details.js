@@ -1,0 +1,102 @@
+// Everything about the selected node: its size, its split, markers, enriched sets and annotations.
+
+const SPLITS = {
+  discrete: "its parts are clearly separated",
+  gradient: "its parts are stretches of a continuum, not separate types",
+  unsupported: "the data do not tell its parts apart",
+  untested: "its support was not measured",
+};
+
+function sizeOf(node) {
+  const shares = [node.parent && `${percent(node.n_cells / nodes[0].n_cells)} of all`];
+  if (node.level > 1) shares.push(`${percent(node.n_cells / node.parent.n_cells)} of ${node.parent.label}`);
+  return [counted(node.n_cells, "cell"), ...shares].filter(Boolean).join(", ");
+}
+
+function supportOf(node) {
+  const value = (number) => element("b", {}, number.toFixed(1));
+  const namesakes = node.is_tip ? nodes.filter((other) => other.is_tip && other.label === node.label) : [];
+  return [
+    node.separation !== null && node.parent && element("p", {}, "Set apart with support ", value(node.separation), "."),
+    node.children.length > 1 && [
+      element(
+        "p",
+        {},
+        element("b", {}, `${node.split[0].toUpperCase()}${node.split.slice(1)} split`),
+        node.support !== null && [", support ", value(node.support)],
+        `: ${SPLITS[node.split]}.`,
+      ),
+      node.follows_batch && element("p", { class: "warning" }, "This split follows the batch, so it may be technical."),
+    ],
+    node.is_tip && !node.parent && element("p", {}, "The cells form a single cluster."),
+    namesakes.length > 1 && note(`${namesakes.map(({ id }) => id).join(", ")} share this name and form one class.`),
+  ];
+}
+
+function partsOf(node) {
+  if (!node.children.length) return null;
+  const top = (child) => report.markers?.rows[child.row].slice(0, 4).map(([gene]) => gene).join(", ");
+  const columns = [["Node"], ["Cells", "count"], [report.markers ? "Top markers" : ""]];
+  const rows = node.children.map((child) => [
+    element("span", { class: "part" }, dot(child.color), nodeLink(child)),
+    child.n_cells,
+    top(child),
+  ]);
+  return element("div", { id: "parts" }, element("h3", {}, "Parts"), shortTable(columns, rows, 12));
+}
+
+// A table with rows for each node, whose first column is searched for `query`.
+function listOf(id, title, source, node, query) {
+  if (!source || !node.parent) return null;
+  const rows = source.rows[node.row];
+  const found = rows.findIndex(([name]) => name === query);
+  const marked = rows.map(([name, ...rest]) => [name === query ? element("mark", {}, name) : name, ...rest]);
+  return element(
+    "div",
+    { id },
+    element("h3", {}, title),
+    rows.length ? [shortTable(source.columns, marked, Math.max(10, found + 1)), note(source.note)] : note(source.none),
+  );
+}
+
+function compositionOf(node) {
+  const means = report.annotations.filter(({ categories }) => !categories.length);
+  const shares = ({ name, categories, colors, values }) => {
+    const overall = new Map(values[0]);
+    const rows = [...values[node.row]].sort((a, b) => b[1] - a[1]).map(([index, cells]) => [
+      [dot(colors[index], "square"), categories[index]],
+      cells,
+      cells / node.n_cells,
+      cells / overall.get(index),
+    ]);
+    const columns = [[""], ["Cells", "count"], ["Of this node", "percent"], ["Of this label", "percent"]];
+    return [element("h3", {}, name), shortTable(columns, rows, 5)];
+  };
+  return element(
+    "div",
+    { id: "composition" },
+    report.annotations.filter(({ categories }) => categories.length).map(shares),
+    means.length > 0 && [
+      element("h3", {}, "Means"),
+      table(
+        [[""], ["This node", "number"], ["All cells", "number"]],
+        means.map(({ name, values }) => [name, values[node.row], values[0]]),
+      ),
+    ],
+  );
+}
+
+function showDetails(node, gene) {
+  setChildren(
+    byId("details"),
+    note(node.parent ? ancestors(node).map((above) => [nodeLink(above), " › "]) : "Click a node to explore it."),
+    element("h2", {}, dot(node.color), node.label, node.label !== node.id && element("span", { class: "note" }, ` ${node.id}`)),
+    element("p", { id: "size" }, sizeOf(node)),
+    element("div", { id: "support" }, supportOf(node)),
+    listOf("markers", "Markers against its siblings", report.markers, node, gene),
+    partsOf(node),
+    listOf("enrichment", "Enriched gene sets", report.enrichment, node),
+    compositionOf(node),
+  );
+  byId("details").scrollTop = 0;
+}

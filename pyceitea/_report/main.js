@@ -1,0 +1,54 @@
+// Put the page together. The address ends in the selected node, so that it can be passed on.
+
+const treePane = new TreePane();
+const cellsPane = report.views.length ? new CellsPane() : null;
+
+function select(node, gene) {
+  treePane.show(node);
+  cellsPane?.show(node);
+  showDetails(node, gene);
+  if (node !== nodeInAddress()) location.replace(`#node=${encodeURIComponent(node.id)}`);
+}
+
+function nodeInAddress() {
+  return nodes.find(({ id }) => location.hash === `#node=${encodeURIComponent(id)}`) ?? nodes[0];
+}
+
+function search(text) {
+  const query = text.trim().toLowerCase();
+  if (!query) return [];
+  const found = [];
+  for (const node of nodes) {
+    if (`${node.label}\n${node.id}`.toLowerCase().includes(query)) found.push([-1, nodeLink(node)]);
+    report.markers?.rows[node.row].forEach(([gene], rank) => {
+      if (!gene.toLowerCase().startsWith(query)) return;
+      const order = rank + 1000 * (gene.length - query.length);
+      found.push([order, link(`${gene}: marker ${rank + 1} of ${node.label}`, () => select(node, gene))]);
+    });
+  }
+  found.sort((a, b) => a[0] - b[0]);
+  return found.length ? found.slice(0, 30).map(([, result]) => result) : note("No node or top marker matches.");
+}
+
+function showAbout() {
+  const list = (title, heading, entries) =>
+    element("div", {}, element("h3", {}, title), table([[heading], [""]], Object.entries(entries)));
+  setChildren(
+    byId("about"),
+    element("h2", {}, "How this was made"),
+    element("div", { class: "columns" }, list("Parameters", "Name", report.parameters), list("Versions", "Package", report.versions)),
+  );
+}
+
+byId("summary").textContent = report.summary;
+byId("search").oninput = (event) => setChildren(byId("found"), search(event.target.value));
+byId("search").onkeydown = (event) => event.key === "Enter" && byId("found").querySelector("button")?.click();
+if (!cellsPane) {
+  byId("cells-pane").hidden = true;
+  document.querySelector("main").className = "no-cells";
+}
+showAbout();
+window.onhashchange = () => {
+  if (location.hash.startsWith("#node=") && nodeInAddress() !== treePane.selected) select(nodeInAddress());
+};
+select(nodeInAddress());

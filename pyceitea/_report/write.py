@@ -1,0 +1,112 @@
+"""Gather what is known about a tree, and write it into the page."""
+
+from __future__ import annotations
+
+import html
+import json
+import os
+from collections.abc import Sequence
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+from typing import TYPE_CHECKING, Any
+
+from .._io.output import check_new, new_file
+from .._prepare.drawing import drawing_of
+from .._prepare.picture import default_bases, picture_of
+from .._prepare.stored import KEY, read_tree
+from . import content
+from .views import MAX_POINTS, packed_view
+
+if TYPE_CHECKING:
+    from anndata import AnnData
+
+MAX_CLUSTERS = 500
+_SCRIPTS = ("elements", "tree", "cells", "details", "main")
+
+
+def _page(title: str, data: dict[str, Any]) -> str:
+    def text(name: str) -> str:
+        return (files(__package__) / name).read_text(encoding="utf-8")
+
+    return Template(text("page.html")).substitute(
+        title=html.escape(title),
+        style=text("style.css"),
+        script="\n".join(text(f"{name}.js") for name in _SCRIPTS),
+        # Without a literal "<", no name can end the element that holds the data.
+        data=json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c"),
+    )
+
+
+def _listed(names: str | Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def write_report(
+    adata: AnnData,
+    path: str | os.PathLike[str],
+    *,
+    title: str = "Cell hierarchy",
+    basis: str | Sequence[str] | None = None,
+    annotations: str | Sequence[str] | None = None,
+    markers: bool = True,
+    level: int | None = None,
+    n_clusters: int | None = None,
+    key: str = KEY,
+    overwrite: bool = False,
+) -> Path:
+    """Write one HTML file for exploring the tree, which works offline and can be sent on.
+
+    A click on a node shows its cells, its support, its markers and its composition. Enriched gene
+    sets and a gene panel appear if they are stored. ``adata`` is not changed.
+
+    Parameters
+    ----------
+    adata
+        Data with a stored hierarchy.
+    path
+        The file to write.
+    title
+        The page's heading.
+    basis
+        Coordinates in ``obsm`` to show the cells in, as for :func:`pyceitea.pl.embedding`. By
+        default the tissue, if any, and a stored UMAP or t-SNE or else a quick layout.
+    annotations
+        Columns of ``obs`` to summarise in each node. By default the batch and the first eight
+        columns of labels and of quantities; ``[]`` keeps them all out of the file.
+    markers
+        Show markers: the stored ones if they are for this cut, or else ones computed now.
+    level, n_clusters
+        The cut to show the tree down to; by default the clusters, or 500 nodes if there are more.
+    key
+        Where the hierarchy is stored.
+    overwrite
+        Replace an existing file.
+
+    Returns
+    -------
+    The path of the file.
+    """
+    path = check_new(path, overwrite=overwrite)
+    tree, params = read_tree(adata, key), adata.uns[key]["params"]
+    drawing, shortened = drawing_of(tree, level=level, n_clusters=n_clusters), ""
+    if len(drawing.tips) > MAX_CLUSTERS:
+        shortened = f". The full cut has {len(drawing.tips):,}, more than this page can show"
+        level, n_clusters = None, MAX_CLUSTERS
+        drawing = drawing_of(tree, n_clusters=n_clusters)
+    names = content.default_annotations(adata, key) if annotations is None else _listed(annotations)
+    bases = default_bases(adata, params) if basis is None else _listed(basis)
+    data = {
+        "summary": content.summary(drawing) + shortened,
+        "nodes": content.node_records(drawing),
+        "annotations": content.annotation_records(adata, drawing, names, params.get("batch_key")),
+        "views": [
+            packed_view(picture_of(adata, tree, params, name), drawing, MAX_POINTS // len(bases))
+            for name in bases
+        ],
+        "parameters": content.parameters(params),
+        "versions": content.versions(),
+    }
+    with new_file(path, overwrite=overwrite) as staged:
+        staged.write_text(_page(title, data), encoding="utf-8")
+    return path
