@@ -12,7 +12,7 @@ from scipy import sparse
 
 from .._core.messages import log, progress
 from .layout import MISSING, NUMBER, Layout, Row, clean, plain, titles_names
-from .names import listed
+from .names import listed, only_counts
 from .source import open_text, reading
 from .tables import decimal_mark
 
@@ -43,20 +43,21 @@ def _text_columns(layout: Layout) -> list[int]:
         i
         for i, column in enumerate(columns)
         if any(map(_WORD.match, column))
-        # The first column may mix names with the serial numbers of dates.
-        and sum(map(bool, map(NUMBER.fullmatch, column))) <= (0 if i else len(column) / 2)
+        # Names may be mixed with numbers, such as the serial numbers of dates.
+        and sum(map(bool, map(NUMBER.fullmatch, column)))
+        <= (len(column) / 2 if i == 0 or titles_names(titles[i]) else 0)
     ]
     described = [i for i, title in enumerate(titles) if _DESCRIPTION.fullmatch(plain(title))]
-    first = columns[0]
-    counts_rows = any(first == [str(i + start) for i in range(len(first))] for start in (0, 1))
     distinct = [i for i in words if i not in described and len(set(columns[i])) == len(columns[i])]
-    if 0 in words and 0 not in described:
+    titled = titles_names(titles[0]) and not (distinct and only_counts(columns[0]))
+    if titled or (0 in words and 0 not in described):
         names = [0]
-    elif titles_names(titles[0]):
-        names = [*distinct[:1], 0] if counts_rows else [0]
+    elif distinct:  # what precedes the names, such as row numbers, is no value unless they are last
+        names = [distinct[0], *range(distinct[0] if distinct[0] <= len(titles) / 2 else 0)]
+        names += [0] * titles_names(titles[0])
     else:
-        names = distinct[:1]
-    return list(dict.fromkeys([*names, *words, *described])) if names else []
+        return []
+    return list(dict.fromkeys([*names, *words, *described]))
 
 
 def _records(path: Path, separator: str, after: int, width: int) -> Iterator[Row]:
@@ -90,6 +91,8 @@ def read_grid(path: Path, layout: Layout, *, dtype: type, headed: bool = True) -
     titles = layout.header.fields
     text_columns = _text_columns(layout) if headed else []
     value_columns = np.delete(np.arange(len(titles)), text_columns)
+    if headed and not titles[0] and 1 in value_columns and plain(titles[1]) in {"gene", "cell"}:
+        raise ValueError(f"{path}, line {layout.header.line}: the header lacks a column's title.")
     sample = {row.fields[i] for row in layout.head for i in value_columns if i < len(row.fields)}
     numbers_seen = sorted(text for text in sample if re.fullmatch(r"[\d.,eE+-]+", text))
     mark = decimal_mark(numbers_seen, layout.separator, str(path))

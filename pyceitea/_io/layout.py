@@ -79,6 +79,13 @@ def read_rows(path: Path, separator: str) -> list[Row]:
         return list(_split(text, separator))
 
 
+def without_total(rows: list[Row]) -> list[Row]:
+    """Leave out a last row of sums, as a spreadsheet adds."""
+    label, *sums = filter(None, rows[-1].fields) if rows else [""]
+    is_total = plain(label) in {"total", "grandtotal"} and all(map(NUMBER.fullmatch, sums))
+    return rows[:-1] if is_total else rows
+
+
 def _usual_length(rows: list[Row]) -> tuple[int, int]:
     """The most frequent number of fields, and how many rows have it. Later rows win a tie."""
     return Counter(len(row.fields) for row in reversed(rows)).most_common(1)[0]

@@ -46,6 +46,12 @@ def repeated(names: Iterable[str]) -> list[str]:
     return list(index[index.duplicated()].unique())
 
 
+def only_counts(names: Sequence[str]) -> bool:
+    """Whether names only number rows or columns, as pandas (0, 1) and R (1, 2 or V1, V2) do."""
+    numbers = [name.removeprefix("V") for name in names]
+    return any(numbers == [str(i + start) for i in range(len(names))] for start in (0, 1))
+
+
 def kind_of(names: Sequence[str]) -> str | None:
     """``"cells"`` or ``"genes"``, where the names show it."""
     sample = names[:: max(len(names) // 5000, 1)]

@@ -1,4 +1,4 @@
-"""Side files: cell metadata, gene lists, node names and other small tables."""
+"""Side files: cell metadata, node names and other small tables."""
 
 import os
 import re
@@ -9,17 +9,18 @@ import numpy as np
 import pandas as pd
 
 from .._core.messages import log
-from .layout import MISSING, NUMBER, Row, find_layout, plain, read_head, read_rows, titles_names
-from .names import date_message, listed, repeated
+from .layout import MISSING, NUMBER, find_layout, plain, read_rows, titles_names, without_total
+from .names import listed, repeated
 from .source import existing
 
 _CODE = re.compile(r"0\d+|\d{16,}")  # digits that a number would not keep, such as 007
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,]\d{3})+")
-_TRUTH = {"TRUE": True, "True": True, "FALSE": False, "False": False}
-_GENE_TITLE = re.compile(
-    r"(marker|target|hgnc|mgi|official)?(gene|symbol|feature|marker|ensembl)+(s|id|name|list|symbol)*"
+# Numbers as a spreadsheet may display them, and its errors.
+_FORMATTED = re.compile(
+    r"-?\d{1,3}([ ,.']\d{3})+([.,]\d+)?|\N{MINUS SIGN}[\d.,]+|\(\d+[.,]\d+\)|\d+[.,]\d+-"
+    r"|[\uff0e-\uff19]+|#(DIV/0|VALUE|REF|NUM)!"
 )
-_LOOSE_GENE_TITLES = ("name", "names", "id", "x", "v1")  # R writes the last two
+_TRUTH = {"TRUE": True, "True": True, "FALSE": False, "False": False}
 _NAME_TITLES = ("name", "newname", "celltype", "annotation", "label", "type")
 
 
@@ -45,7 +46,12 @@ def _typed(column: pd.Series, separator: str, path: Path) -> pd.Series:
         return present.map(_TRUTH).astype("boolean" if present.hasnans else bool)
     text = column.where(column != "")
     odd = [v for v in values if not (NUMBER.fullmatch(v) or v.lstrip("-").lower() == "inf")]
-    if odd and len(odd) < len(values) / 2:
+    if 0 < len(odd) < len(values) and all(map(_FORMATTED.fullmatch, odd)):
+        raise ValueError(
+            f"{path}, column {column.name!r}: {odd[0]!r} is not a plain number. Save the column "
+            "without thousands separators or other formatting."
+        )
+    if 0 < len(odd) < len(values) / 2:
         log.warning(f"{path}: column {column.name!r} is read as text, because of {listed(odd, 3)}.")
     if odd or not values or any(map(_CODE.fullmatch, values)):
         return text
@@ -62,7 +68,7 @@ def _read_text(path: Path) -> tuple[pd.DataFrame, str]:
     """A table of strings indexed by line number, and its separator."""
     separator, header, _ = find_layout(path)
     width = len(header.fields)
-    rows = [row for row in read_rows(path, separator) if row.line > header.line]
+    rows = without_total([row for row in read_rows(path, separator) if row.line > header.line])
     for row in rows:
         if len(row.fields) < width or row.extent > width:
             raise ValueError(
@@ -88,9 +94,10 @@ def read_table(
 ) -> pd.DataFrame:
     """Read a small table as R, pandas, a spreadsheet or `write_csv` saved it.
 
-    ``columns`` must be present, in any letter case, and get the spelling given here. Those in
-    ``text`` stay strings, with ``""`` where empty. Any other column becomes numbers or truth
-    values if it holds nothing else, and has NaN where empty. ``NA`` and ``007`` stay text.
+    ``columns`` must be present, in any letter case, and get the spelling given here; the first
+    must be filled in every row. Those in ``text`` stay strings, with ``""`` where empty. Any other
+    column becomes numbers or truth values if it holds nothing else, and has NaN where empty.
+    ``NA`` and ``007`` stay text.
     """
     path, columns, text = existing(path), list(columns), list(text)
     table, separator = _read_text(path)
@@ -99,6 +106,9 @@ def read_table(
     _check_titles(table, path)
     if absent := [title for title in columns if title not in table]:
         raise ValueError(f"{path} has no column {listed(absent)}, only {listed(table.columns)}.")
+    if columns and (table[columns[0]] == "").any():
+        line = table[columns[0]].eq("").idxmax()
+        raise ValueError(f"{path}, line {line}: the row has no {columns[0]!r}. Fill or remove it.")
     for title in table.columns.difference(text):
         table[title] = _typed(table[title], separator, path)
     return table.reset_index(drop=True)
@@ -154,6 +164,8 @@ def read_metadata(path: str | os.PathLike[str], cells: Iterable[str]) -> pd.Data
     if not found.all():
         log.info(f"{path}: left out rows that name no cell: {listed(table[key][~found], 3)}.")
     table = table[found].drop(columns=[key, ""], errors="ignore")
+    if table.columns.empty:
+        raise ValueError(f"{path} has the names of cells, but no column of annotations.")
     table = table.set_axis(positions[found]).reindex(range(len(names)), fill_value="")
     if len(absent := names.delete(positions[found])):
         log.warning(f"{path} has no row for {len(absent):,} cells: {listed(absent, 3)}.")
@@ -170,51 +182,6 @@ def _same_form(first: str, second: str) -> bool:
     return pattern.sub("#", first) == pattern.sub("#", second)
 
 
-def _gene_column(rows: list[Row], known: Collection[str]) -> list[str] | None:
-    """The entries under a title such as 'Gene', from the column that fits ``known`` best."""
-    for start, row in enumerate(rows[:30]):
-        titles = list(map(plain, row.fields))
-        places = [i for i, title in enumerate(titles) if _GENE_TITLE.fullmatch(title)]
-        places = places or [i for i, title in enumerate(titles) if title in _LOOSE_GENE_TITLES]
-        later = [below for below in rows[start + 1 : start + 4] if below.filled > row.filled + 1]
-        if not places or later or row.fields[places[0]] in known:
-            continue
-        body = [below.fields + [""] * len(titles) for below in rows[start + 1 :]]
-        if body and any(_GENE_TITLE.fullmatch(plain(field)) for field in body[0]):
-            continue  # this row is a title, and the next is the header
-        columns = [[fields[i] for fields in body] for i in places]
-        return max(columns, key=lambda column: sum(gene in known for gene in column))
-    return None
-
-
-def read_gene_list(path: str | os.PathLike[str], known: Iterable[str] = ()) -> list[str]:
-    """Read gene names, in order and without repeats.
-
-    The file has one gene per line, or all on one line, or is a table with a column such as
-    ``gene``, ``symbol`` or ``Ensembl ID``. Of several such columns, the one with the most
-    ``known`` names is used. Lines that start with ``#`` are comments.
-    """
-    path, known = existing(path), set(known)
-    separator, _ = read_head(path)
-    rows = [row for row in read_rows(path, separator) if not row.fields[0].startswith("#")]
-    genes = _gene_column(rows, known)
-    if genes is None:
-        if len(rows) > 1 and " " in rows[0].fields[0] and rows[0].fields[0] not in known:
-            log.info(f"{path}: took {rows.pop(0).fields[0]!r} for a title.")
-        genes = [field for row in rows for field in row.fields if field]
-        if len(genes) > len(rows) > 1 and not known.issuperset(genes):
-            raise ValueError(
-                f"{path} has several columns, and none is titled 'gene'. Add that title, or "
-                "write one gene per line."
-            )
-    genes = list(dict.fromkeys(filter(None, genes)))
-    if not genes:
-        raise ValueError(f"{path} lists no genes.")
-    if message := date_message([gene for gene in genes if gene not in known], path):
-        raise ValueError(message)
-    return genes
-
-
 def read_node_names(path: str | os.PathLike[str]) -> dict[str, str]:
     """Read names by node id, from two columns or from a node table whose names were filled in."""
     path = existing(path)
@@ -229,9 +196,8 @@ def read_node_names(path: str | os.PathLike[str]) -> dict[str, str]:
     )
     others = {plain(title): title for title in table.columns if title and title != ids}
     titles = [others[title] for title in _NAME_TITLES if title in others] or list(others.values())
-    if not any(map(is_id, table[ids])) or not (
-        len(titles) == 1 or plain(titles[0]) in _NAME_TITLES
-    ):
+    has_names = len(titles) == 1 or any(title in others for title in _NAME_TITLES)
+    if not (has_names and any(map(is_id, table[ids]))):
         raise ValueError(
             f"{path} needs a column of node ids such as C1.2 and a column titled 'name'. "
             f"It has {listed(table.columns)}."

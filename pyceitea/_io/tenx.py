@@ -10,9 +10,10 @@ from anndata.utils import make_index_unique
 from scipy import io, sparse
 
 from .._core.messages import log
-from .layout import plain, read_rows, titles_names
-from .names import annotated, listed, repeats_allowed
+from .layout import plain, read_head, read_rows, titles_names
+from .names import annotated, listed, repeated, repeats_allowed
 from .source import existing, reading, suffix_of
+from .tables import read_table
 
 GENES = "Gene Expression"
 MAX_SIDE_FEATURES = 1000
@@ -50,7 +51,7 @@ def _beside(matrix: Path, *kinds: str) -> Path:
     prefix, _, suffix = stem.rpartition("matrix") if "matrix" in stem else (stem, "", "")
     for kind in kinds:
         pattern = re.compile(
-            rf"{re.escape(prefix)}[._-]?{kind}{re.escape(suffix)}\.(tsv|txt)(\.gz)?"
+            rf"{re.escape(prefix)}[._-]?{kind}{re.escape(suffix)}\.(tsv|txt|csv)(\.gz)?"
         )
         for file in sorted(matrix.parent.iterdir()):
             if pattern.fullmatch(file.name.lower()):
@@ -60,7 +61,7 @@ def _beside(matrix: Path, *kinds: str) -> Path:
 
 def _read_list(path: Path, size: int) -> pd.DataFrame:
     """The rows of barcodes.tsv or features.tsv, which have a header only if users added one."""
-    rows = [row.fields[: row.extent] for row in read_rows(path, "\t")]
+    rows = [row.fields[: row.extent] for row in read_rows(path, read_head(path)[0])]
     if rows and (titles_names(rows[0][0]) or rows[0] == ["x"]):
         rows = rows[1:]
     if len(rows) != size:
@@ -97,6 +98,19 @@ def _read_hdf5(path: Path) -> tuple[sparse.csr_matrix, pd.DataFrame, pd.DataFram
     return adata.X.astype(np.float32, copy=False), adata.obs, adata.var
 
 
+def _read_positions(path: Path) -> pd.DataFrame:
+    titles = ["barcode", *_POSITIONS]
+    if suffix_of(path) == ".parquet":  # Visium HD
+        with reading(path, "a table of spot positions", ValueError):
+            return pd.read_parquet(path, columns=titles).set_index("barcode")
+    separator, head = read_head(path)
+    if any(plain(field) == "barcode" for row in head for field in row.fields):
+        return read_table(path, columns=titles, text=["barcode"])[titles].set_index("barcode")
+    rows = [row.fields[:6] for row in read_rows(path, separator)]  # before Space Ranger 2.0
+    table = pd.DataFrame(rows).reindex(columns=range(6))
+    return table.set_axis(titles, axis=1).set_index("barcode")
+
+
 def _add_positions(adata: AnnData, matrix: Path) -> None:
     """Give Visium spots their coordinates in the image, x first, as scanpy and squidpy do."""
     outs = matrix.parent
@@ -108,17 +122,12 @@ def _add_positions(adata: AnnData, matrix: Path) -> None:
     if not found:
         return
     path = existing(found[0])
-    with reading(path, "a table of spot positions", ValueError):
-        if suffix_of(path) == ".parquet":
-            table = pd.read_parquet(path)
-        else:
-            table = pd.DataFrame([row.fields[: row.extent] for row in read_rows(path, ",")])
-            if plain(table.iloc[0, 0]) == "barcode":  # since Space Ranger 2.0
-                table = table.iloc[1:]
-        table = table.set_axis(["barcode", *_POSITIONS], axis=1).set_index("barcode")
-        table = table.astype(np.float64).reindex(adata.obs_names)
-    if len(absent := table.index[table.isna().any(axis=1)]):
-        raise ValueError(f"{path} has no position for the spots {listed(absent, 3)}.")
+    table = _read_positions(path)
+    if not table.index.is_unique:
+        raise ValueError(f"{path} has several rows for {listed(repeated(table.index), 3)}.")
+    table = table.apply(pd.to_numeric, errors="coerce").astype(np.float64).reindex(adata.obs_names)
+    if len(absent := table.index[~np.isfinite(table).all(axis=1)]):
+        raise ValueError(f"{path} lacks the five numbers that place the spots {listed(absent, 3)}.")
     adata.obs[_POSITIONS[:3]] = table[_POSITIONS[:3]].astype(np.int64)
     adata.obsm["spatial"] = table[[_POSITIONS[4], _POSITIONS[3]]].to_numpy()
 

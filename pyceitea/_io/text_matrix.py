@@ -10,7 +10,7 @@ from scipy import sparse
 from .._core.messages import log
 from .grid import Grid, read_grid
 from .layout import NUMBER, find_layout, plain, titles_names
-from .names import annotated, kind_of, listed, repeated
+from .names import annotated, kind_of, listed, only_counts, repeated
 
 MAX_TABLE_BYTES = 20 * 10**9
 MAX_SIMILARITY_COLUMNS = 30_000
@@ -42,7 +42,7 @@ def _column_order(rows: list[str], columns: list[str]) -> np.ndarray | None:
 def _similarities(grid: Grid, path: Path, headed: bool) -> AnnData:
     values = grid.values
     if grid.text.columns.empty:
-        if not headed and values.shape[0] == values.shape[1] + 1 and _counts(grid.titles):
+        if not headed and values.shape[0] == values.shape[1] + 1 and only_counts(grid.titles):
             values = values[1:]  # the header that pandas gives an array
         return from_similarities(values, grid.titles if headed else None, path)
     names = list(grid.text.iloc[:, 0])
@@ -50,18 +50,12 @@ def _similarities(grid: Grid, path: Path, headed: bool) -> AnnData:
         raise ValueError(f"{path} repeats the cell names {listed(twice)}. Make them differ.")
     if (order := _column_order(names, grid.titles)) is not None:
         values = values[:, order].sorted_indices()
-    elif len(names) == len(grid.titles) and not _counts(grid.titles):
+    elif len(names) == len(grid.titles) and not only_counts(grid.titles):
         raise ValueError(
             f"The rows and columns of {path} must name the same cells, but only one side has "
             f"{listed(sorted(set(names) ^ set(grid.titles)), 4)}."
         )
     return from_similarities(values, names, path)
-
-
-def _counts(titles: list[str]) -> bool:
-    """Whether titles only number the columns, as pandas (0, 1) and R (V1, V2) do."""
-    numbers = [title.removeprefix("V") for title in titles]
-    return any(numbers == [str(i + start) for i in range(len(titles))] for start in (0, 1))
 
 
 def _orientation(rows: list[str], columns: list[str], cells_in: str | None, path: Path) -> str:
@@ -129,8 +123,10 @@ def read_text_matrix(path: Path, *, cells_in: str | None, similarity: bool) -> A
             f"{path}, line {layout.header.line}: found numbers where the header should be. Add a "
             "row of names, or title the first column 'cell' or 'gene' if these are the names."
         )
-    square = not cells_in and not _counts(titles) and bool(layout.head)
-    square = square and plain(layout.head[0].fields[0]) in set(map(plain, titles))
+    square = not cells_in and not only_counts(titles) and bool(layout.head)
+    square = square and not set(map(plain, titles)).isdisjoint(
+        map(plain, layout.head[0].fields[:2])
+    )
     grid = read_grid(
         path, layout, dtype=np.float64 if similarity or square else np.float32, headed=headed
     )
