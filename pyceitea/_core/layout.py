@@ -4,15 +4,17 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from .graph import arrays, as_graph, contract, symmetrize
+from .graph import arrays, as_graph, contract, degrees, symmetrize
 from .jit import kernel
 from .neighbors import neighbor_graph
 from .threads import single_threaded
 
 _NEIGHBORS = 12
 _PIVOTS = 20
+_DENSE = 100  # links per vertex
 _PUSHES = 4  # random points that repel a point for each neighbour that attracts it
 _SOFTENING = 0.02
+_GRAVITY = 0.004  # keeps unconnected groups from drifting to the corners
 
 
 @kernel
@@ -24,7 +26,7 @@ def _relax(indptr: np.ndarray, indices: np.ndarray, chances: np.ndarray, xy: np.
     for turn in range(n_rounds):
         rate = 1.0 - turn / n_rounds
         for point in range(size):
-            x, y = xy[point, 0], xy[point, 1]
+            x, y = xy[point, 0] * (1 - rate * _GRAVITY), xy[point, 1] * (1 - rate * _GRAVITY)
             for edge in range(indptr[point], indptr[point + 1]):
                 if int((turn + 1) * chances[edge]) == int(turn * chances[edge]):
                     continue
@@ -101,15 +103,24 @@ def _nearest_source(indptr: np.ndarray, indices: np.ndarray, sources: np.ndarray
     return owner
 
 
+def _coordinates(graph: sparse.csr_matrix) -> np.ndarray:
+    """Rough coordinates: steps from a few vertices or, where all are near, averages of noise."""
+    size, rng = graph.shape[0], np.random.default_rng(0)
+    if graph.nnz > _DENSE * size:
+        values = rng.standard_normal((size, _PIVOTS))
+        for _ in range(3):
+            values = graph @ values / np.maximum(degrees(graph), np.finfo(float).tiny)[:, None]
+        return values
+    steps = csgraph.dijkstra(graph, indices=rng.integers(size, size=_PIVOTS), unweighted=True).T
+    apart = np.isinf(steps)
+    steps[apart] = steps[~apart].max() + 1
+    return steps
+
+
 def layout_graph(matrix: sparse.csr_matrix, vertices: np.ndarray) -> np.ndarray:
     """Lay out some vertices of a similarity graph. Each takes on the links of those around it."""
     graph, size = as_graph(matrix), len(vertices)
     if size < graph.shape[0]:
         owner = _nearest_source(*arrays(graph)[:2], vertices.astype(np.int64))
         graph = as_graph(contract(graph, owner)[:size, :size])
-    graph = _strongest_links(graph)
-    pivots = np.random.default_rng(0).integers(size, size=_PIVOTS)
-    steps = csgraph.dijkstra(graph, indices=pivots, unweighted=True).T
-    apart = np.isinf(steps)
-    steps[apart] = steps[~apart].max() + 1
-    return _settle(graph, steps)
+    return _settle(_strongest_links(graph), _coordinates(graph))

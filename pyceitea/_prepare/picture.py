@@ -13,7 +13,7 @@ import pandas as pd
 from .._core.layout import layout_graph, layout_points
 from .._tree.build import as_points
 from .._tree.hierarchy import Hierarchy
-from .source import Source
+from .source import Source, is_plain_pca
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -47,7 +47,7 @@ class Picture:
         span = np.ptp(self.xy, axis=0).max()
         if not span or not self.is_tissue or len(self.xy) > 100_000:
             return min(0.5 / len(self.xy) ** 0.5, 0.025)
-        distances = KDTree(self.xy).query(self.xy[:: len(self.xy) // 2000 + 1], [2, 3])[0]
+        distances = KDTree(self.xy).query(self.xy[:: len(self.xy) // 2000 + 1], [4, 5])[0]
         return float(np.clip(np.median(distances) / span, 0.001, 0.08))
 
 
@@ -76,7 +76,7 @@ def _layout_source(adata: AnnData, params: Mapping[str, Any]) -> Source | None:
         return Source(graph=graph)
     if embedding in adata.obsm or (embedding == "X" and adata.X is not None):
         return Source(embedding, int(params.get("n_dims", 0)))
-    return next((Source(name) for name in adata.obsm if name.lower() in ("x_pca", "pca")), None)
+    return next((Source(name) for name in adata.obsm if is_plain_pca(name)), None)
 
 
 def default_bases(adata: AnnData, params: Mapping[str, Any]) -> list[str]:
@@ -101,7 +101,7 @@ def _layout(adata: AnnData, tree: Hierarchy, params: Mapping[str, Any]) -> Pictu
     if source.graph:
         xy = layout_graph(adata.obsp[source.graph], cells)
     else:
-        xy = layout_points(as_points(source.coordinates(adata)[cells]))
+        xy = layout_points(as_points(source.matrix(adata)[cells]))
     return Picture("Neighbour layout", cells, xy)
 
 
@@ -130,7 +130,7 @@ def picture_of(adata: AnnData, tree: Hierarchy, params: Mapping[str, Any], basis
             f"basis={basis!r} is not a set of coordinates in obsm, which has {sorted(adata.obsm)}. "
             f"Name one, or use {LAYOUT!r}."
         )
-    xy = np.asarray(Source(name, 2).coordinates(adata), np.float64)
+    xy = np.asarray(Source(name, 2).matrix(adata), np.float64)
     cells = np.flatnonzero(np.isfinite(xy).all(axis=1))
     if not _is_tissue(name, params):
         title = name.removeprefix("X_")

@@ -27,12 +27,14 @@ function unpack(view) {
   return { ...view, size, x, y, tip, samples };
 }
 
-// The point that has most others near it. A mean or median may lie in a gap.
+// The point that has most others near it (a mean may lie in a gap), and how far those spread.
 function centreOf(points) {
   const some = points.filter((_, index) => index % Math.ceil(points.length / 100) === 0);
   const cost = ([x, y]) => some.reduce((sum, [u, v]) => sum + Math.sqrt(Math.hypot(x - u, y - v)), 0);
   const costs = some.map(cost);
-  return some[costs.indexOf(Math.min(...costs))];
+  const [x, y] = some[costs.indexOf(Math.min(...costs))];
+  const distances = some.map(([u, v]) => Math.hypot(x - u, y - v)).sort((a, b) => a - b);
+  return [x, y, distances[Math.floor(0.8 * distances.length)]];
 }
 
 class CellsPane {
@@ -64,7 +66,7 @@ class CellsPane {
     this.view = view;
     this.views.forEach((other, index) => this.buttons[index].setAttribute("aria-pressed", other === view));
     byId("labels").checked = !view.is_tissue;
-    byId("caption").textContent = `${view.caption} Click a cell for its cluster, or beside the cells for all.`;
+    byId("caption").textContent = `${view.caption} Click a cell to select its cluster.`;
     [this.zoom, this.centre] = [1, view.extent.map((length) => length / 2)];
     this.show(this.selected);
   }
@@ -207,25 +209,21 @@ class CellsPane {
   drawLabels() {
     const { context, scale, origin } = this;
     const height = 13 * devicePixelRatio;
-    Object.assign(context, {
-      font: `${height}px system-ui, sans-serif`,
-      textAlign: "center",
-      textBaseline: "middle",
-      lineJoin: "round",
-      lineWidth: height / 4,
-      strokeStyle: "#fff",
-      fillStyle: "#1f2328",
-    });
+    Object.assign(context, { font: `${height}px system-ui, sans-serif`, textAlign: "center", textBaseline: "middle" });
     const taken = [];
-    for (const [label, u, v] of [...this.view.sections, ...this.labels]) {
+    for (const [label, u, v, spread = 0] of [...this.view.sections, ...this.labels]) {
       const text = label.length > 32 ? `${label.slice(0, 31)}…` : label;
       const half = context.measureText(text).width / 2 + 2;
-      const [across, y] = [origin[0] + u * scale, origin[1] + v * scale];
+      const across = origin[0] + u * scale;
       if (across < 0 || across > this.canvas.width) continue;
       const x = Math.min(Math.max(across, half), this.canvas.width - half);
+      // Above a small group, which it would hide.
+      const y = origin[1] + v * scale - (spread * scale < height ? spread * scale + height : 0);
       if (taken.some(([a, b, other]) => Math.abs(a - x) < half + other && Math.abs(b - y) < height)) continue;
       taken.push([x, y, half]);
-      context.strokeText(text, x, y);
+      context.fillStyle = "#ffffffc8";
+      context.fillRect(x - half, y - 0.6 * height, 2 * half, 1.15 * height);
+      context.fillStyle = "#1f2328";
       context.fillText(text, x, y);
     }
   }

@@ -6,9 +6,10 @@ that hue's usual lightness, and a chroma.
 
 import numpy as np
 
-_CHROMA = 0.15
+_CHROMA, _INNER_CHROMA = 0.15, 0.12
 _FIRST_HUE = 0.70  # blue, for the largest branch
-_WIDEST_FAMILY = 0.3
+_WIDEST_FAMILY = 0.3  # turns
+_LARGEST_FAMILY = 7  # clusters, unless that leaves a third of them to other families
 _SHADES = np.array(
     [
         (0, _CHROMA),
@@ -98,19 +99,24 @@ def node_colors(
 ) -> list[str]:
     """Colours for a table's rows, given each row's nearest visible ancestor and subtree end.
 
-    Each child of the root has a range of hues. Its clusters spread over that range, in shades that
-    set them apart. A node above them has their middle hue, and one below varies its parent's colour.
+    Each child of the trunk heads a family with a range of hues. The trunk is the root and any node
+    with so many of the clusters that one range would not do; it is grey. A family's clusters spread
+    over its range, in shades that set them apart. A node above them has their middle hue, and one
+    below varies its parent's colour.
     """
     size, clusters = len(owner), np.flatnonzero(is_cluster)
-    family = np.maximum.accumulate(np.where(visible & (owner == 0), np.arange(size), 0))
-    hues = _cluster_hues(family[clusters], np.diff(owner[clusters], prepend=0) != 0)
     before = np.append(0, np.cumsum(is_cluster))
+    n_clusters = before[ends] - before[:-1]
+    trunk = visible & (n_clusters > max(_LARGEST_FAMILY, 2 * len(clusters) / 3))
+    trunk[0] = len(clusters) > 1
+    family = np.maximum.accumulate(np.where(visible & trunk[owner], np.arange(size), 0))
+    hues = _cluster_hues(family[clusters], np.diff(owner[clusters], prepend=0) != 0)
     first, last = np.minimum(before[:-1], len(hues) - 1), before[ends] - 1
     hue, step, chroma = (hues[first] + hues[last]) / 2, np.zeros(size), np.full(size, _CHROMA)
     step[clusters], chroma[clusters] = _shades(hues).T
-    below = before[ends] == before[:-1]
+    below = n_clusters == 0
     level = np.zeros(size, int)
-    for row in np.flatnonzero(~below)[1:].tolist():
+    for row in np.flatnonzero(~below & ~trunk).tolist():
         level[row] = level[owner[row]] + 1
     for depth in range(2, level.max() + 1):
         rows = np.flatnonzero((level == depth) & visible & ~is_cluster)
@@ -120,11 +126,11 @@ def node_colors(
         lighter, turn = _INNER_STEPS[seen[above] % len(_INNER_STEPS)]
         hue[row], step[row] = hue[above] + turn, 0.7 * step[above] + lighter
         seen[above] += bool(visible[row])
-    chroma[0] *= is_cluster[0]
+    chroma[below], chroma[trunk] = _INNER_CHROMA, 0
     return _hex(_oklab(hue, step, chroma))
 
 
 def distinct_colors(n_colors: int) -> list[str]:
-    """Colours for unrelated categories, such as batches. A longer list begins with a shorter one."""
+    """Colours for unrelated categories, such as batches. The first few never change."""
     hues = 0.15 + 0.382 * np.arange(n_colors)
     return _hex(_oklab(hues, *_shades(hues, n_colors).T))

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.colors import to_rgba_array
 from matplotlib.lines import Line2D
-from matplotlib.patheffects import withStroke
 
 from .._core.options import check_choice
 from .._prepare.drawing import drawing_of
@@ -22,6 +21,7 @@ if TYPE_CHECKING:
 _BACKGROUND = "#e4e4e4"
 _LEGEND_ROWS = 25
 _CANDIDATES = 200
+_PLATE = {"boxstyle": "round,pad=0.12", "facecolor": "#ffffffc0", "linewidth": 0}
 
 
 def _dense_first(xy: np.ndarray) -> np.ndarray:
@@ -37,10 +37,12 @@ def _label_groups(
     size = float(np.interp(len(labels), [12, 100], [FONT, FONT - 3]))
     members = pd.Series(group).groupby(group).indices
     taken = np.empty((0, 4))
-    halo = [withStroke(linewidth=2.2, foreground="white")]
     for code in sorted(set(members) - {-1}, key=lambda code: len(members[code])):
-        half = unit * np.array([text_width(labels[code], size) + 0.03, 1.15 * size / 72]) / 2
+        half = unit * np.array([text_width(labels[code], size) + 0.03, 1.25 * size / 72]) / 2
         places = _dense_first(xy[members[code]])
+        spread = np.quantile(np.linalg.norm(places - places[0], axis=1), 0.8)
+        if spread < 2 * half[1]:  # The label would hide the group.
+            places = places[0] + (spread + 1.8 * half[1]) * np.array([[0, 1], [0, -1], [0, 0]])
         overlap = np.maximum(taken[:, 2:] + half - np.abs(places[:, None] - taken[:, :2]), 0)
         x, y = places[overlap.prod(axis=2).sum(axis=1).argmin()]
         taken = np.vstack([taken, [x, y, *half]])
@@ -52,7 +54,7 @@ def _label_groups(
             color=INK,
             ha="center",
             va="center",
-            path_effects=halo,
+            bbox=_PLATE,
             **LITERAL,
         )
 

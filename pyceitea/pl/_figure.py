@@ -23,7 +23,7 @@ Save = bool | str | os.PathLike[str] | None
 
 
 def shorten(text: object, limit: int = 44) -> str:
-    """One line of at most ``limit`` characters. Long names tend to differ at the end, which stays."""
+    """One line of at most ``limit`` characters. Names tend to differ at the end, which stays."""
     line = " ".join(str(text).split())
     tail = limit // 3
     return line if len(line) <= limit else f"{line[: limit - tail - 1]}…{line[-tail:]}"
