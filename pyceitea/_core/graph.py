@@ -133,6 +133,12 @@ def sort_by_label(labels: np.ndarray, n_labels: int) -> tuple[np.ndarray, np.nda
     return order, starts[:-1]
 
 
+def members_of(labels: np.ndarray) -> list[np.ndarray]:
+    """The positions that hold each label."""
+    order, starts = sort_by_label(labels.astype(np.int32), int(labels.max()) + 1)
+    return np.split(order, starts[1:-1])
+
+
 @kernel
 def contract_arrays(graph: Arrays, labels: np.ndarray, n_labels: int) -> Arrays:
     """Sum the weights between and within groups; a group's self-loop is its cohesion."""

@@ -26,7 +26,10 @@ if log.level == logging.NOTSET:
 
 
 def progress(items: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:
-    """Yield ``items``, with a bar once they have taken two seconds."""
+    """Yield ``items``, with a bar if they take long."""
     if not log.isEnabledFor(logging.INFO):
         return items
-    return tqdm(items, desc=description, total=total, delay=2, mininterval=1, leave=False)
+    pause = 1 if sys.stderr.isatty() else 10  # a log file keeps every update
+    return tqdm(
+        items, desc=description, total=total, delay=1 + pause, mininterval=pause, leave=False
+    )

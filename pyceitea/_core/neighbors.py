@@ -10,7 +10,7 @@ from .messages import progress
 from .threads import single_threaded, thread_map
 
 _TREE_DIMENSIONS = 4
-_EXACT_POINTS = 16_000
+_EXACT_POINTS = 6_000
 _QUERY_ROWS = 2048
 _PROBES = 16
 
@@ -60,7 +60,7 @@ def nearest_neighbors(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each point's ``k`` nearest other points, and their distances, nearest first.
 
-    The search is exact up to 16,000 points or 4 dimensions, and approximate beyond.
+    The search is exact up to 6,000 points or 4 dimensions, and approximate beyond.
     """
     points = np.ascontiguousarray(points - points.mean(axis=0, dtype=np.float64), dtype=np.float32)
     size = len(points)

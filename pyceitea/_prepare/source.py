@@ -6,6 +6,9 @@ import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+from scipy import sparse
+
 from .values import has_expression
 
 if TYPE_CHECKING:
@@ -30,14 +33,33 @@ class Source:
     """A key of ``obsp``."""
     reason: str = "as asked"
 
-    def coordinates(self, adata: AnnData) -> Any:
-        """The embedding's matrix."""
-        matrix = adata.obsm[self.embedding] if self.embedding in adata.obsm else adata.X[:]
-        matrix = getattr(matrix, "values", matrix)
+    @property
+    def description(self) -> str:
+        """The embedding or graph, in words."""
+        embedding = f"the embedding {self.embedding!r}"
+        if not self.graph:
+            return embedding
+        support = f"tested in {embedding}" if self.embedding else "with no embedding to test splits"
+        return f"the graph {self.graph!r}, {support}"
+
+    def matrix(self, adata: AnnData) -> Any:
+        """The embedding's coordinates, dense or sparse."""
+        if self.embedding in adata.obsm:
+            matrix = adata.obsm[self.embedding]
+        elif self.embedding == "X" and adata.X is not None:
+            matrix = adata.X[:]
+        else:
+            raise ValueError(f"The embedding {self.embedding!r} is no longer in obsm.")
+        matrix = matrix.tocsr() if sparse.issparse(matrix) else np.asarray(matrix)
         return matrix[:, : self.n_dims] if self.n_dims else matrix
 
 
-def is_corrected(key: str) -> bool:
+def is_plain_pca(key: str) -> bool:
+    """Whether an embedding's name says that it is the PCA of the expression values."""
+    return key.lower() in _PCA
+
+
+def _is_corrected(key: str) -> bool:
     """Whether an embedding's name says that batches were corrected in it."""
     return bool(_CORRECTED.search(key)) and not _PICTURE.search(key)
 
@@ -60,7 +82,7 @@ def _behind_neighbors(adata: AnnData, neighbors_key: str) -> Source | None:
 
 def _stored_embedding(adata: AnnData, neighbors_key: str) -> Source | None:
     behind = _behind_neighbors(adata, neighbors_key)
-    corrected = [key for key in adata.obsm if is_corrected(key)]
+    corrected = [key for key in adata.obsm if _is_corrected(key)]
     if behind is not None and (behind.embedding in corrected or not corrected):
         return behind
     if len(corrected) > 1:

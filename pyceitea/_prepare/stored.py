@@ -11,6 +11,7 @@ import pandas as pd
 
 from .._tree.hierarchy import Hierarchy
 from .._tree.table import COLUMNS, FORMAT_VERSION
+from .dendrogram import dendrogram_entry
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -61,26 +62,39 @@ def write_labels(
     level: int | None = None,
     n_clusters: int | None = None,
 ) -> None:
-    """Store a cut in ``obs``, and its colours where scanpy looks for them."""
+    """Store a cut in ``obs``, and its colours and dendrogram where scanpy looks for them."""
     labels = tree.cut(level=level, n_clusters=n_clusters)
     outline = tree.outline(level=level, n_clusters=n_clusters, merge=True)
     colors = outline[outline["is_tip"]].set_index("label")["color"]
+    _drop_extras(adata, column)
     adata.obs[column] = labels
     adata.uns[f"{column}_colors"] = colors[labels.categories].to_numpy(object)
+    if dendrogram := dendrogram_entry(tree, column, level=level, n_clusters=n_clusters):
+        adata.uns[f"dendrogram_{column}"] = dendrogram
+
+
+def _drop_extras(adata: AnnData, column: str) -> None:
+    for name in (f"{column}_colors", f"dendrogram_{column}"):
+        adata.uns.pop(name, None)
 
 
 def write_tree(adata: AnnData, key: str, tree: Hierarchy, params: Mapping[str, Any]) -> None:
-    """Store a tree with the columns derived from it, in place of any earlier one."""
-    levels = {f"{key}_level_{level}": level for level in range(1, max(tree.depth, 1) + 1)}
-    for column in list(adata.obs.columns):
-        if re.fullmatch(rf"{re.escape(key)}_level_\d+", str(column)) and column not in levels:
+    """Store a tree in place of any earlier one, and bring what is derived from it up to date."""
+    cuts: dict[str, dict[str, int]] = {key: {}}
+    cuts |= {f"{key}_level_{n}": {"level": n} for n in range(1, max(tree.depth, 1) + 1)}
+    for column in map(str, adata.obs.columns):
+        found = re.fullmatch(rf"{re.escape(key)}_(level_|k)(\d+)", column)
+        if found and found[1] == "k" and 0 < int(found[2]) <= tree.n_leaves:
+            cuts[column] = {"n_clusters": int(found[2])}
+        elif found and column not in cuts:
             del adata.obs[column]
-            adata.uns.pop(f"{column}_colors", None)
-    write_labels(adata, key, tree)
-    for column, level in levels.items():
-        write_labels(adata, column, tree, level=level)
+            _drop_extras(adata, column)
+    for column, cut in cuts.items():
+        write_labels(adata, column, tree, **cut)
     leaves = pd.Categorical.from_codes(tree.leaf, tree.table["id"])
     adata.obs[f"{key}_leaf"] = leaves.remove_unused_categories()
+    for stale in ("markers", "enrichment"):
+        adata.uns.pop(f"{key}_{stale}", None)
     adata.uns[key] = {
         "format_version": FORMAT_VERSION,
         "nodes": tree.table.copy(),

@@ -31,6 +31,8 @@ class Scale:
     """The total that each cell's counts are scaled to before the logarithm."""
     base: float = np.e
     """The base of log values."""
+    counted: bool = False
+    """Whether each cell's values are whole counts times a factor, before any logarithm."""
 
     def log(self, block: sparse.csr_matrix) -> sparse.csr_matrix:
         """Log-normalised values. Log and scaled values are returned as they are."""
@@ -49,6 +51,16 @@ class Scale:
         if self.kind == "log":
             return _like(block, np.expm1(block.data * np.float32(np.log(self.base))))
         return block
+
+    def steps(self, block: sparse.csr_matrix) -> np.ndarray:
+        """What one count is worth in each cell, on the scale that is logged; NaN if unknown."""
+        steps, filled = np.full(block.shape[0], np.nan), np.diff(block.indptr) > 0
+        if self.counted and filled.any():
+            values, starts = self.linear(block).data, block.indptr[:-1][filled]
+            steps[filled] = 1 if self.kind == "counts" else np.minimum.reduceat(values, starts)
+            if self.kind != "log":
+                steps[filled] *= self.depth / np.add.reduceat(values, starts)
+        return steps
 
 
 @dataclass(frozen=True)
@@ -69,6 +81,13 @@ class Expression:
     def kind(self) -> str:
         """``"counts"``, ``"linear"`` (RPKM and the like), ``"log"`` or ``"scaled"``."""
         return self.scale.kind
+
+    @property
+    def description(self) -> str:
+        """The values and what is done with them, in words."""
+        treatment = "to be normalised and logged" if self.kind in KINDS[:2] else "as they are"
+        kind = self.kind if self.kind == "counts" else f"{self.kind} values"
+        return f"the {kind} in {self.source!r}, {treatment}"
 
     @property
     def log(self) -> Any:
@@ -105,18 +124,20 @@ def _survey(block: sparse.csr_matrix, rows: slice) -> tuple[float, float, bool, 
     return values.min(initial=0), values.max(initial=0), whole, totals, first
 
 
-def _are_scaled_counts(cells: sparse.csr_matrix) -> bool:
-    """Whether cells have equal totals, or each is whole multiples of its smallest value."""
+def _are_multiples(cells: sparse.csr_matrix) -> bool:
+    """Whether each cell's values are whole multiples of its smallest one."""
     counts = np.diff(cells.indptr)
-    starts, counts = cells.indptr[:-1][counts > 0], counts[counts > 0]
-    if len(starts) < 2:
-        return False
-    values = cells.data.astype(np.float64)
-    totals = np.add.reduceat(values, starts)
-    multiple = values / np.repeat(np.minimum.reduceat(values, starts), counts)
+    smallest = np.minimum.reduceat(cells.data, cells.indptr[:-1][counts > 0])
+    multiple = cells.data.astype(np.float64) / np.repeat(smallest, counts[counts > 0])
     multiple = multiple[(multiple > 1.05) & (multiple < 20)]
-    whole = np.abs(multiple - np.rint(multiple)) < 0.02
-    return bool(np.ptp(totals) < 1e-3 * totals.mean() or whole.sum() > 0.8 * len(whole) + 10)
+    return bool((np.abs(multiple - np.rint(multiple)) < 0.02).sum() > 0.8 * len(multiple) + 10)
+
+
+def _are_normalized(cells: sparse.csr_matrix) -> bool:
+    """Whether cells look like counts that were divided by a size factor."""
+    totals = np.ravel(cells.sum(axis=1, dtype=np.float64))
+    totals = totals[totals > 0]
+    return len(totals) > 1 and (np.ptp(totals) < 1e-3 * totals.mean() or _are_multiples(cells))
 
 
 def scale_of(matrix: Any, kind: str | None = None, *, n_jobs: int | None = None) -> Scale:
@@ -135,18 +156,19 @@ def scale_of(matrix: Any, kind: str | None = None, *, n_jobs: int | None = None)
         elif all(wholes):
             kind = "counts"
         else:
-            kind = "linear" if high > _LARGEST_LOG or _are_scaled_counts(first) else "log"
+            kind = "linear" if high > _LARGEST_LOG or _are_normalized(first) else "log"
     if kind in ("counts", "linear"):
         if low < 0:
             raise ValueError(f"values={kind!r}, but the expression values include negative ones.")
         total = np.concatenate(totals)
         median = float(np.median(total[total > 0]))
         # Shares of a cell, which sum to 1, would hardly be changed by log1p.
-        return Scale(kind, median if high > 1 or kind == "counts" else 1e4)
+        depth = median if high > 1 or kind == "counts" else 1e4
+        return Scale(kind, depth, counted=kind == "counts" or _are_multiples(first))
     if kind == "log" and low == 0 and high <= _LARGEST_LOG:
         for base in _LOG_BASES:
-            if _are_scaled_counts(Scale(kind, base=base).linear(first)):
-                return Scale(kind, base=base)
+            if _are_normalized(linear := Scale(kind, base=base).linear(first)):
+                return Scale(kind, base=base, counted=_are_multiples(linear))
     return Scale(kind)
 
 

@@ -1,41 +1,103 @@
-"""The default hierarchy: the lowest-entropy pruning of one merge tree."""
+"""The default hierarchy: one merge tree, its supported clusters, and its lowest-entropy pruning."""
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 
 from .._core.graph import contract
+from .boundary import settle_boundaries
+from .clusters import absorb_small, modular_clusters, supported_clusters
 from .components import connected_parts
-from .merge import children_of, cohesion_and_volume, label_leaves, merge_within
+from .kinship import kinship, rejoin, split_support
+from .merge import cohesion_and_volume, merge_all, merge_within, stack
 from .prune import prune
+from .rule import Rule
+from .separation import SUPPORT, measure_tree
 from .settings import Settings
-from .table import NO_SPLIT, UNSUPPORTED, UNTESTED, MergeTree
+from .subgroups import split_blocks
+from .table import DISCRETE, GRADIENT, NO_SPLIT, UNSUPPORTED, UNTESTED, MergeTree
+
+_SAMPLE = 20_000
+_MAX_DIMENSIONS = 100
 
 
-def adaptive_tree(
-    graph: sparse.csr_matrix, points: np.ndarray | None, settings: Settings
-) -> MergeTree:
-    """Find the finest groups, merge them, choose the clusters and prune."""
-    leaf = settings.solve(graph)
-    groups = contract(graph, leaf)
-    size = groups.shape[0]
-    parent, _ = merge_within(groups, np.zeros(size, int))
+def _assemble(
+    leaf: np.ndarray, groups: sparse.csr_matrix, cluster: np.ndarray, related: sparse.csr_matrix
+) -> tuple[MergeTree, np.ndarray]:
+    """Merge and prune the groups within each cluster, and the clusters by their graph ``related``.
+
+    Returns the tree, with no split tested, and the binary tree of the clusters alone.
+    """
+    upper = merge_all(related)
+    lower, roots = merge_within(groups, cluster)
+    parent, place = stack(lower, roots, upper)
     cohesion, volume = cohesion_and_volume(groups, parent)
-    own = cohesion - settings.resolution * volume**2
-    best = own.copy()
-    for node, pair in enumerate(children_of(parent), size):
-        best[node] = max(own[node], best[pair].sum())
-    owner = label_leaves(parent, own >= best)
-    is_cluster = owner == np.arange(len(parent))
-    is_leaf = np.arange(len(parent)) < size
-    _, cluster = np.unique(owner[:size], return_inverse=True)
-    return MergeTree(
+    nodes = np.arange(len(parent))
+    is_leaf = nodes < len(cluster)
+    visible = prune(parent, cohesion, volume, is_leaf | np.isin(nodes, place))
+    ends = (np.arange(len(upper)) < len(roots)) | (upper < 0)
+    visible[place] = prune(upper, *cohesion_and_volume(related, upper), ends)
+    tree = MergeTree(
         leaf=leaf,
         parent=parent,
-        visible=prune(parent, cohesion, volume, is_cluster | is_leaf | (parent < 0)),
-        is_cluster=is_cluster,
-        split=np.where(is_leaf, NO_SPLIT, np.where(owner < 0, UNTESTED, UNSUPPORTED)),
+        visible=visible,
+        is_cluster=np.isin(nodes, roots),
+        split=np.where(is_leaf, NO_SPLIT, UNTESTED),
         support=np.full(len(parent), np.nan),
         cohesion=cohesion,
         volume=volume,
         component=connected_parts(contract(groups, cluster))[cluster],
     )
+    return tree, upper
+
+
+def graph_tree(graph: sparse.csr_matrix, settings: Settings) -> MergeTree:
+    """The tree of a graph alone. Modularity chooses the clusters, and no split is tested."""
+    leaf = split_blocks(graph, settings.solve(graph), settings.solve)
+    groups = contract(graph, leaf)
+    cluster = modular_clusters(groups, merge_all(groups), settings.resolution)
+    if settings.min_size:
+        cluster = absorb_small(contract(groups, cluster), cluster[leaf], settings.min_size)[cluster]
+    return _assemble(leaf, groups, cluster, contract(groups, cluster))[0]
+
+
+def _principal_axes(points: np.ndarray) -> tuple[np.ndarray, float]:
+    """The points in at most 100 dimensions, and their standard deviation along the longest axis."""
+    sample = points[:: -(-len(points) // _SAMPLE)].astype(np.float64)
+    center = sample.mean(axis=0)
+    sample -= center
+    if points.shape[1] <= _MAX_DIMENSIONS:
+        return points, float(np.sqrt(max(linalg.eigvalsh(sample.T @ sample)[-1], 0) / len(sample)))
+    from sklearn.utils.extmath import randomized_svd
+
+    _, lengths, axes = randomized_svd(sample, min(_MAX_DIMENSIONS, len(sample)), random_state=0)
+    reduced = (points - center.astype(np.float32)) @ axes.T.astype(np.float32)
+    return reduced, float(lengths[0] / np.sqrt(len(sample)))
+
+
+def supported_tree(graph: sparse.csr_matrix, points: np.ndarray, settings: Settings) -> MergeTree:
+    """The tree of a graph whose splits are tested in an embedding of the same cells."""
+    points, spread = _principal_axes(points)
+    usual_size = min(Rule.min_size, max(len(points) // 10, 2))
+    min_size = settings.min_size or usual_size
+    rule = Rule(len(points), spread, settings.resolution, min(min_size, usual_size))
+
+    leaf = settings.solve(graph)
+    groups = contract(graph, leaf)
+    cluster = supported_clusters(groups, leaf, points, rule, settings.n_jobs)
+
+    def related() -> sparse.csr_matrix:
+        return kinship(contract(groups, cluster), points, cluster[leaf])
+
+    cluster = absorb_small(related(), cluster[leaf], min_size)[cluster]
+    cluster = rejoin(related(), points, cluster[leaf], rule, settings.n_jobs)[cluster]
+    leaf = settle_boundaries(graph, points, leaf, cluster, min_size)
+    groups = contract(graph, leaf)
+
+    final = related()
+    tree, upper = _assemble(leaf, groups, cluster, final)
+    inner, above = slice(len(cluster), None), slice(len(tree.parent) - len(upper) // 2, None)
+    tree.support[inner] = measure_tree(points, leaf, tree.parent, settings.n_jobs)[:, SUPPORT]
+    tree.split[inner] = UNSUPPORTED
+    tree.support[above], discrete = split_support(final, upper, points, cluster[leaf], rule)
+    tree.split[above] = np.where(discrete, DISCRETE, GRADIENT)
+    return tree

@@ -9,7 +9,7 @@ from .._core.distances import refuse_distances
 from .._core.graph import as_graph
 from .._core.neighbors import neighbor_graph
 from .._core.threads import single_threaded
-from .adaptive import adaptive_tree
+from .adaptive import graph_tree, supported_tree
 from .hierarchy import Hierarchy
 from .paper import paper_tree
 from .settings import Settings, check_size
@@ -58,10 +58,15 @@ def build(
     """The hierarchy of ``graph``, or else of the neighbour graph of ``points``."""
     if graph is None:
         assert points is not None
-        graph = graph_of(points, settings)
+        # Working in an order that the points themselves define makes the cells' order irrelevant.
+        order = np.lexsort(points[:, :2].T)
+        points = points[order]
+        return build(points, graph_of(points, settings), settings).subset(np.argsort(order))
     with single_threaded():
         if settings.method == "paper":
             tree = paper_tree(graph, settings.solve)
+        elif points is None:
+            tree = graph_tree(graph, settings)
         else:
-            tree = adaptive_tree(graph, points, settings)
+            tree = supported_tree(graph, points, settings)
     return Hierarchy(*tabulate(tree))

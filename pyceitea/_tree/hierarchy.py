@@ -73,6 +73,11 @@ class Hierarchy:
         return len(self.leaf)
 
     @property
+    def n_leaves(self) -> int:
+        """The number of finest groups with cells that are not excluded: the largest exact cut."""
+        return int(np.count_nonzero(self._kept_cells))
+
+    @property
     def depth(self) -> int:
         """The number of levels from the root down to the deepest cluster."""
         clusters = self.table["is_cluster"] & (self._total(self._own_cells) > 0)
@@ -107,7 +112,7 @@ class Hierarchy:
             excluded=self._excluded,
         )
         columns = "parent level n_cells entropy support split separation height width name"
-        columns += " is_cluster excluded follows_batch color"
+        columns += " is_cluster excluded follows_batch batch_mix main_batch color"
         return nodes[shown].set_index("id")[columns.split()]
 
     @property
@@ -205,7 +210,7 @@ class Hierarchy:
         cut is given.
         """
         if tips == "cells" and level is None and n_clusters is None:
-            n_clusters = int(np.count_nonzero(self._kept_cells))
+            n_clusters = self.n_leaves
         merge = tips == "clusters"
         rows = self._tips(level, n_clusters)
         labels = self.cut(level=level, n_clusters=n_clusters, names=merge)
@@ -226,7 +231,7 @@ class Hierarchy:
         table = self.table.copy()
         table.loc[self.rows(nodes), "excluded"] = not undo
         tree = Hierarchy(table, self.leaf)
-        if not tree._kept_cells.any():
+        if tree.n_leaves == 0:
             raise ValueError(f"Excluding {nodes!r} would leave no cells.")
         return tree
 

@@ -9,7 +9,7 @@ from collections import deque
 import numpy as np
 from scipy import sparse
 
-from .._core.graph import Arrays, arrays, degrees
+from .._core.graph import Arrays, arrays, degrees, renumber
 from .._core.jit import kernel
 
 
@@ -120,6 +120,11 @@ def merge_within(groups: sparse.csr_matrix, label: np.ndarray) -> tuple[np.ndarr
     return parent, np.array([waiting[0] for waiting in tops])
 
 
+def merge_all(groups: sparse.csr_matrix) -> np.ndarray:
+    """One binary tree of all the groups."""
+    return merge_within(groups, np.zeros(groups.shape[0], int))[0]
+
+
 def stack(lower: np.ndarray, roots: np.ndarray, upper: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Put the forest ``upper``, whose leaves are ``roots``, on top of the forest ``lower``.
 
@@ -182,10 +187,31 @@ def children_of(parent: np.ndarray) -> np.ndarray:
     return np.argsort(parent[:-1], kind="stable").reshape(-1, 2)
 
 
-def label_leaves(parent: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+def highest(parent: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     """For each node, its highest ancestor among the ``chosen`` nodes, itself included, or -1."""
     owner = np.where(chosen, np.arange(len(parent)), -1).tolist()
     for node, above in reversed(list(enumerate(parent[:-1].tolist()))):
         if owner[above] >= 0:
             owner[node] = owner[above]
     return np.array(owner)
+
+
+def spans(parent: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Lay out the leaves, of these sizes, so that each node is one run: its start and stop."""
+    total = sum_up(parent, sizes.astype(float)).astype(np.int64)
+    start, taken, size = [0] * len(parent), [0] * len(parent), total.tolist()
+    for node, above in reversed(list(enumerate(parent[:-1].tolist()))):
+        start[node] = start[above] + taken[above]
+        taken[above] += size[node]
+    return np.array(start), start + total
+
+
+def any_below(parent: np.ndarray, marked: np.ndarray) -> np.ndarray:
+    """Whether each node's subtree holds one of the ``marked`` inner nodes."""
+    return sum_up(parent, np.pad(marked, (len(parent) - len(marked), 0)).astype(float)) > 0
+
+
+def leaf_labels(parent: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    """Number a binary tree's leaves by their highest ``whole`` ancestor, or else by themselves."""
+    n_leaves = (len(parent) + 1) // 2
+    return renumber(highest(parent, whole | (np.arange(len(parent)) < n_leaves))[:n_leaves])

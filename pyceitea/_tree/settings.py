@@ -52,10 +52,6 @@ class Settings:
         usual = int(np.clip(round(n_cells**0.5), 3, 15))
         return min(self.n_neighbors or usual, n_cells - 1)
 
-    def min_size_for(self, n_cells: int) -> int:
-        """Cells in the smallest cluster: 10, or fewer in small data."""
-        return self.min_size or int(np.clip(round(n_cells**0.5 / 2), 2, 10))
-
 
 def check_size(n_cells: int) -> None:
     """Refuse no cells, or more than the kernels can index."""

@@ -7,16 +7,16 @@ import pandas as pd
 
 from .._prepare.stored import KEY, read_tree
 from .._tree.hierarchy import Hierarchy
-from ._store import store
+from ._store import cells_of, store
 
 if TYPE_CHECKING:
     from anndata import AnnData
 
 
 def _replace(adata: AnnData, key: str, tree: Hierarchy, copy: bool) -> AnnData | None:
-    adata = adata.copy() if copy else adata
-    store(adata, key, tree, adata.uns[key]["params"])
-    return adata if copy else None
+    params = adata.uns[key]["params"]
+    changed = store(adata, key, tree, params, cells_of(adata, params), copy)
+    return changed if copy else None
 
 
 def rename(
@@ -42,7 +42,8 @@ def rename(
 
     Returns
     -------
-    Rewrites ``uns[key]`` and the columns of ``obs`` that :func:`hierarchy` and :func:`cut` wrote.
+    Rewrites ``uns[key]`` and the columns of ``obs`` that :func:`hierarchy` and :func:`cut` wrote
+    under their default names. Stored markers and enrichment are removed, since they no longer fit.
     """
     return _replace(adata, key, read_tree(adata, key).rename(names), copy)
 
