@@ -38,8 +38,6 @@
 
 .parentRows <- function(nodes) match(nodes$parent, nodes$id)
 
-.nodeLevels <- function(nodes) nodes$level
-
 .nodeLabels <- function(nodes) ifelse(nzchar(nodes$name), nodes$name, nodes$id)
 
 # For each row, the nearest marked row at or above it, or NA.

@@ -1,0 +1,74 @@
+"""Run a public function on the parts of an R object, and report what it changed."""
+
+from collections.abc import Callable, Mapping
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+
+import pyceitea
+
+from .calls import CALLS
+from .matrix import Assay
+from .transport import decode, encode
+
+
+def _annotated(data: Mapping[str, Any], ask: Callable[[Any], Any]) -> AnnData:
+    obs, var = data["obs"], data.get("var")
+    adata = AnnData(obs=obs.set_axis(obs.index.astype(str)), uns=data["uns"])
+    if var is not None:
+        assay = Assay(
+            (len(obs), len(var)),
+            lambda cells: decode(ask(encode(cells))),
+            delayed=data["delayed"],
+        )
+        # AnnData would warn of repeated names in its own terms; the tools say where they matter.
+        numbered = var.set_axis(pd.RangeIndex(len(var)).astype(str))
+        adata = AnnData(assay, obs=adata.obs, var=numbered, uns=adata.uns)
+        adata.var.index = pd.Index(np.ravel(data["genes"]), dtype=object)
+        if data.get("layer") is not None:
+            adata.layers[data["layer"]] = assay
+    for slot in ("obsm", "obsp"):
+        setattr(adata, slot, data.get(slot) or {})
+    return adata
+
+
+def _same(old: Any, new: Any) -> bool:
+    if not (isinstance(old, pd.Series) and isinstance(new, pd.Series)):
+        return old is new
+    return old.equals(new) and (old.dtype != "category" or old.cat.codes.equals(new.cat.codes))
+
+
+def _changes(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, Any]:
+    """What was added or replaced, and ``None`` for what was removed."""
+    changed = {name: new for name, new in after.items() if not _same(before.get(name), new)}
+    return changed | {name: None for name in before if name not in after}
+
+
+def _slots(adata: AnnData) -> dict[str, dict[str, Any]]:
+    # Results carry a version. The rest of uns is colours and dendrograms for scanpy's plots.
+    uns = {n: v for n, v in adata.uns.items() if isinstance(v, Mapping) and "format_version" in v}
+    return {"obs": dict(adata.obs.copy().items()), "obsm": dict(adata.obsm), "uns": uns}
+
+
+def run(packed: Mapping[str, Any], ask: Callable[[Any], Any]) -> dict[str, Any]:
+    """Carry out a request: a ``function``, its ``options`` and, for most, the ``data``.
+
+    ``ask`` takes the packed positions of some cells, and returns their packed expression values.
+    """
+    request = decode(packed)
+    name = request["function"]
+    function = CALLS.get(name) or attrgetter(name)(pyceitea)
+    options = {
+        option: value.tolist() if isinstance(value, np.ndarray) and value.ndim == 1 else value
+        for option, value in request["options"].items()
+    }
+    if request["data"] is None:
+        return encode({"value": function(**options)})
+    adata = _annotated(request["data"], ask)
+    before = _slots(adata)
+    value = function(adata, **options)
+    changes = {slot: _changes(before[slot], after) for slot, after in _slots(adata).items()}
+    return encode({"value": value, **changes})

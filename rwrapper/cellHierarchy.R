@@ -1,0 +1,119 @@
+# The plain list that nodes.R works on, from a tree or an object that stores one.
+.treeOf <- function(x, name) {
+    if (methods::is(x, "CellHierarchy")) {
+        return(list(nodes = x@nodes, leaf = x@leaf, params = x@params))
+    }
+    tree <- .storedTree(x, name)
+    names(tree$leaf) <- .cellNames(x)
+    tree
+}
+
+#' @rdname CellHierarchy
+#' @export
+cellHierarchy <- function(x, name = "ceitea") {
+    tree <- .treeOf(x, name)
+    methods::new("CellHierarchy", nodes = tree$nodes, leaf = tree$leaf,
+        params = as.list(tree$params))
+}
+
+#' @rdname CellHierarchy
+#' @export
+`cellHierarchy<-` <- function(x, name = "ceitea", value) {
+    if (!methods::is(value, "CellHierarchy")) {
+        stop("The value must be a CellHierarchy.", call. = FALSE)
+    }
+    .checkName(name)
+    x <- .withTree(x, name, value)
+    .applyChanges(x, .callOn(x, "store", list(key = name), name))
+}
+
+# Only the stored form, without the columns that Python derives from it.
+.withTree <- function(x, name, tree) {
+    cells <- .cellNames(x)
+    absent <- if (!is.null(names(tree))) setdiff(cells, names(tree))
+    if (length(absent)) {
+        stop("The tree lacks ", length(absent), " cells of 'x': ",
+            .quoted(absent, 3L), ".", call. = FALSE)
+    }
+    leaves <- factor(tree@nodes$id)[.alignCells(x, tree@leaf, "tree")]
+    stored <- list(format_version = .formatVersion, nodes = tree@nodes,
+        params = tree@params)
+    x <- .setColumns(x, stats::setNames(list(leaves), paste0(name, "_leaf")))
+    .setStored(x, stats::setNames(list(stored), name))
+}
+
+#' @rdname CellHierarchy
+#' @export
+hierarchyFromLabels <- function(labels) {
+    single <- is.atomic(labels) && is.null(dim(labels))
+    cells <- if (single) names(labels) else rownames(labels)
+    if (is.data.frame(labels) && !is.character(attr(labels, "row.names"))) {
+        cells <- NULL
+    }
+    if (is.matrix(labels)) {
+        labels <- as.data.frame(labels)
+    }
+    columns <- lapply(if (single) list(labels) else as.list(labels), as.factor)
+    tree <- .callPython("from_labels", list(columns = unname(columns)))$value
+    methods::new("CellHierarchy", nodes = tree$nodes,
+        leaf = stats::setNames(replace(c(tree$leaf), tree$leaf < 0L, NA) + 1L, cells),
+        params = list(embedding = ""))
+}
+
+#' @rdname CellHierarchy
+#' @export
+setMethod("length", "CellHierarchy", function(x) length(x@leaf))
+
+#' @rdname CellHierarchy
+#' @export
+setMethod("names", "CellHierarchy", function(x) names(x@leaf))
+
+#' @rdname CellHierarchy
+#' @export
+setMethod("[", "CellHierarchy", function(x, i, j, ..., drop = TRUE) {
+    cells <- stats::setNames(seq_along(x@leaf), names(x))[i]
+    if (anyNA(cells)) {
+        stop("'i' selects cells that the tree does not have.", call. = FALSE)
+    }
+    x@leaf <- x@leaf[cells]
+    x
+})
+
+#' @rdname CellHierarchy
+#' @export
+setMethod("show", "CellHierarchy", function(object) {
+    nodes <- nodeTable(object)
+    writeLines(paste0("CellHierarchy of ", .counted(length(object), "cell"), ": ",
+        .counted(sum(nodes$is_tip), "cluster"), " in ",
+        .counted(max(nodes$level, 0L), "level")))
+    fits <- sum(cumsum(tabulate(nodes$level + 1L)) <= 60L)
+    shown <- utils::head(nodes[nodes$level < max(fits, 2L), ], 60L)
+    if (nrow(shown)) {
+        writeLines(.branchLines(shown))
+    }
+    if (nrow(shown) < nrow(nodes)) {
+        writeLines(paste("... and", nrow(nodes) - nrow(shown), "more nodes"))
+    }
+})
+
+.counted <- function(count, noun) {
+    paste0(format(count, big.mark = ","), " ", noun, if (count != 1) "s")
+}
+
+.branchLines <- function(nodes) {
+    parent <- .parentRows(nodes)
+    last <- !duplicated(parent, fromLast = TRUE)
+    stem <- indent <- character(nrow(nodes))
+    for (row in which(!is.na(parent))) {
+        above <- indent[parent[row]]
+        stem[row] <- paste0(above, if (last[row]) "`- " else "|- ")
+        indent[row] <- paste0(above, if (last[row]) "   " else "|  ")
+    }
+    named <- ifelse(nodes$label == nodes$id, "", paste0(" ", nodes$label))
+    note <- paste0(nodes$split, " split",
+        ifelse(is.finite(nodes$support), sprintf(", support %.1f", nodes$support), ""),
+        ifelse(nodes$follows_batch, ", follows batch", ""))
+    trimws(paste(format(paste0(stem, nodes$id, named)),
+        format(nodes$n_cells, big.mark = ","), ifelse(nodes$is_tip, "", note),
+        sep = "  "), "right")
+}

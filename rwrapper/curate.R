@@ -1,0 +1,97 @@
+#' Name, collapse and exclude nodes
+#'
+#' Record what you learn about the tree. Ids never change, and the cell columns
+#' that [runCeiTEA()] wrote are rewritten. Stored markers and enrichment results
+#' are removed, since they describe the earlier classes.
+#'
+#' * Nodes that share a name form one class in cuts, panels and exports.
+#' * A collapsed node becomes one cluster. Finer cuts stay available.
+#' * The cells of an excluded node, such as doublets, stay in the object without
+#'   a label, and are left out of markers, panels, plots and exports.
+#'
+#' @inheritParams cutHierarchy
+#' @param names New names, as a character vector named by node, or a data frame
+#'   with the columns `id` and `name`. `""` gives a node its id back.
+#' @param nodes Ids or names of nodes.
+#' @param undo Whether to take the nodes back in.
+#'
+#' @return `x`, with the changed tree.
+#'
+#' @examples
+#' sce <- runCeiTEA(exampleCells())
+#' sce <- renameNodes(sce, c(C1 = "Lymphocytes"))
+#' sce <- collapseNodes(sce, "Lymphocytes")
+#' sce <- excludeNodes(sce, "C2")
+#' table(sce$ceitea, useNA = "ifany")
+#' @export
+renameNodes <- function(x, names, name = "ceitea") {
+    if (length(dim(names)) == 2L) {
+        names <- as.data.frame(names)
+    } else if (is.null(base::names(names))) {
+        stop("'names' must be named by node, as in c(C1 = \"T cells\").",
+            call. = FALSE)
+    } else {
+        names <- data.frame(id = base::names(names),
+            name = vapply(names, as.character, ""), row.names = NULL)
+    }
+    .curate(x, "tl.rename", list(names = names), name)
+}
+
+#' @rdname renameNodes
+#' @export
+collapseNodes <- function(x, nodes, name = "ceitea") {
+    .curate(x, "tl.collapse", list(nodes = as.character(nodes)), name)
+}
+
+#' @rdname renameNodes
+#' @export
+excludeNodes <- function(x, nodes, undo = FALSE, name = "ceitea") {
+    .curate(x, "tl.exclude", list(nodes = as.character(nodes), undo = undo), name)
+}
+
+.curate <- function(x, call, options, name, ...) {
+    cells <- .asContainer(x, name)
+    changes <- .callOnTree(cells, call, options, name, ...)
+    .likeInput(.applyChanges(cells, changes), x, name)
+}
+
+#' Refine a branch from its own cells
+#'
+#' Rebuilds one branch of the tree, or every cluster, from the variable genes
+#' and principal components of its own cells, which shows subtypes that the
+#' whole data hides. Support decides when to stop. A tree of a batch-corrected
+#' embedding stays in that embedding, so that the correction is not undone.
+#'
+#' @inheritParams runCeiTEA
+#' @param x A SingleCellExperiment or Seurat object with a stored tree.
+#' @param node The id or name of the branch; by default every cluster.
+#' @param use.dimred An embedding in which to refine the branch instead.
+#'
+#' @return `x`, with the changed tree. Every other node keeps its id and cells.
+#'
+#' @examples
+#' sce <- runCeiTEA(exampleCells())
+#' sce <- diversifyNodes(collapseNodes(sce, "C1"), "C1")
+#' cellHierarchy(sce)
+#' @export
+diversifyNodes <- function(x, node = NULL, use.dimred = NULL, assay.type = NULL,
+                           values = NULL, resolution = NULL, min.size = NULL,
+                           name = "ceitea", seed = NULL, num.threads = NULL) {
+    params <- .storedTree(x, name)$params
+    own <- intersect(c(params$embedding, params$spatial_key), .embeddingNames(x))
+    embeddings <- .embeddingsOf(x, unique(c(use.dimred, own)),
+        spatial = identical(params$spatial_key, "spatial"))
+    recorded <- if (is.null(assay.type) && !any(params$layer %in% c("", "X", "raw"))) {
+        params$layer
+    }
+    assay <- .optionalAssay(x, c(assay.type, recorded))
+    options <- list(
+        node = node, use_rep = if (!is.null(use.dimred)) names(embeddings)[1],
+        layer = if (!is.null(assay.type)) assay$layer, values = values,
+        resolution = resolution, min_size = min.size, random_state = seed,
+        n_jobs = num.threads
+    )
+    graphs <- if (any(params$graph %in% .graphNames(x))) .graphsOf(x, params$graph)
+    .curate(x, "tl.diversify", options, name, params$batch_key, embeddings,
+        graphs, assay)
+}

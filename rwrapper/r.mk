@@ -1,0 +1,16 @@
+# The R package. It is installed in .Rlib, which also takes any package that Debian lacks.
+
+R_LIBRARY ?= $(abspath .Rlib)
+export R_LIBS := $(R_LIBRARY)$(if $(R_LIBS),:$(R_LIBS))
+R_ENV := RETICULATE_PYTHON="$(PYTHON)" LC_ALL=C.UTF-8
+
+R_DEBIAN := r-base-core libpython3-dev pandoc qpdf \
+	$(addprefix r-cran-,ape biocmanager callr ggplot2 igraph knitr lintr matrix remotes \
+		reticulate rmarkdown roxygen2 seurat testthat uwot withr) \
+	$(addprefix r-bioc-,bioccheck biocstyle bluster go.db hdf5array hsmmsinglecell limma \
+		org.hs.eg.db scater singlecellexperiment)
+
+.PHONY: r-deps r-docs r-lint r-test r-check
+
+r-deps:
+	$(APT_INSTALL) $(R_DEBIAN)

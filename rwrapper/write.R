@@ -1,0 +1,123 @@
+# Writing results into SummarizedExperiment and Seurat objects. Slots are set
+# directly where Seurat's setters would reorder levels or flatten lists.
+
+# A NULL in `columns` or `entries` removes that one.
+.setColumns <- function(x, columns) {
+    for (name in names(columns)) {
+        if (.isSeurat(x)) {
+            methods::slot(x, "meta.data")[[name]] <- unname(columns[[name]])
+        } else {
+            SummarizedExperiment::colData(x)[[name]] <- unname(columns[[name]])
+        }
+    }
+    x
+}
+
+.setStored <- function(x, entries) {
+    stored <- as.list(.allStored(x))
+    for (name in names(entries)) {
+        stored[which(names(stored) == name)[-1]] <- NULL
+        stored[[name]] <- entries[[name]]
+    }
+    if (.isSeurat(x)) {
+        methods::slot(x, "misc") <- stored
+    } else {
+        S4Vectors::metadata(x) <- stored
+    }
+    x
+}
+
+.setEmbedding <- function(x, name, points) {
+    if (!.isSeurat(x)) {
+        if (!methods::is(x, "SingleCellExperiment")) {
+            x <- methods::as(x, "SingleCellExperiment")
+        }
+        SingleCellExperiment::reducedDim(x, name) <- points
+    } else if (is.null(points)) {
+        methods::slot(x, "reductions")[[name]] <- NULL
+    } else {
+        key <- paste0(gsub("[^[:alnum:]]", "", name), "_")
+        dimnames(points) <- list(.cellNames(x),
+            paste0(key, seq_len(ncol(points))))
+        methods::slot(x, "reductions")[[name]] <-
+            SeuratObject::CreateDimReducObject(points, key = key,
+                assay = sub("/.*", "", .seuratSource(x)$name))
+    }
+    x
+}
+
+# Copy what a Python tool changed into `x`.
+.applyChanges <- function(x, changes) {
+    aliases <- .aliases(x)
+    entries <- lapply(changes$uns, .renameEmbedding,
+        stats::setNames(names(aliases), aliases))
+    x <- .setStored(.setColumns(x, changes$obs), entries)
+    for (name in names(changes$obsm)) {
+        x <- .setEmbedding(x, name, changes$obsm[[name]])
+    }
+    x
+}
+
+# `value` names a cell column or holds a value per cell. Values that are in no
+# column are written to `fallback`. Returns `x` and the `column`'s name.
+.withColumn <- function(x, value, argument, fallback) {
+    cells <- .cellData(x)
+    if (is.null(value) || is.character(value) && length(value) == 1L) {
+        if (!is.null(value)) {
+            .columnOf(cells, value, argument)
+        }
+        return(list(x = x, column = value))
+    }
+    value <- .alignCells(x, value, argument)
+    same <- vapply(cells, identical, NA, unname(value))
+    if (any(same)) {
+        return(list(x = x, column = names(cells)[same][1]))
+    }
+    list(x = .setColumns(x, stats::setNames(list(value), fallback)),
+        column = fallback)
+}
+
+# A value for each cell of `x`, matched by name where both have the same names.
+.alignCells <- function(x, value, argument) {
+    cells <- .cellNames(x)
+    if (methods::is(value, "Rle")) {
+        value <- S4Vectors::decode(value)
+    }
+    if (!is.null(cells) && !anyDuplicated(names(value)) &&
+        all(cells %in% names(value))) {
+        value <- value[cells]
+    }
+    if (!is.atomic(value) || length(value) != nrow(.cellData(x))) {
+        stop("'", argument, "' must name a cell column or hold one value for ",
+            "each of the ", nrow(.cellData(x)), " cells, but has length ",
+            length(value), ".", call. = FALSE)
+    }
+    value
+}
+
+# Anything that stands for cells, as an object that can hold results: a matrix of
+# genes by cells, or a tree.
+.asContainer <- function(x, name = "ceitea") {
+    if (.isContainer(x)) {
+        return(x)
+    }
+    if (methods::is(x, "CellHierarchy")) {
+        return(.withTree(.bareCells(length(x), names(x)), name, x))
+    }
+    if (length(dim(x)) != 2L) {
+        stop("'x' must be a SingleCellExperiment, a Seurat object or a matrix, ",
+            "not a ", class(x)[1], ".", call. = FALSE)
+    }
+    values <- if (is.data.frame(x)) as.matrix(x) else x
+    SingleCellExperiment::SingleCellExperiment(list(x = values))
+}
+
+.bareCells <- function(size, names) {
+    SingleCellExperiment::SingleCellExperiment(
+        colData = S4Vectors::make_zero_col_DFrame(size)) |> `colnames<-`(names)
+}
+
+# The changed object, or only its tree if the caller did not give a container.
+.likeInput <- function(changed, input, name) {
+    if (.isContainer(input)) changed else cellHierarchy(changed, name)
+}

@@ -1,0 +1,4 @@
+library(testthat)
+library(ceitea)
+
+test_check("ceitea")
