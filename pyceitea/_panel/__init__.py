@@ -1,0 +1,1 @@
+"""Gene panels: selection, evaluation and label transfer. No AnnData here."""

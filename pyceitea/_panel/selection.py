@@ -1,0 +1,202 @@
+"""Choosing genes: a short list, the linear program on it, and swaps from the rounded solution."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from .._core.options import check_choice, check_count
+from .._core.threads import single_threaded
+from . import constraints as rows
+from .classes import Classes, stratified
+from .contrasts import short_list
+from .loss import Anchors, MarginLoss
+from .program import Solution, draw, solve_program
+from .source import Moments, Source
+from .swaps import add_greedily, sweep
+
+FAMILIES = ("pairwise_centers", "centers", "pairwise")
+MAX_CLASSES = 2000
+MAX_SIZE = 2000
+MAX_CELLS = 100_000
+MAX_PAIRWISE_CELLS = 1500
+FOCUS_CELLS = 8000
+POOL = 1000
+SWEEPS = 3
+NO_GENES = np.empty(0, int)
+
+
+@dataclass(frozen=True)
+class Method:
+    """How genes are chosen. These are the defaults of every interface."""
+
+    constraints: str = "pairwise_centers"
+    margin: float | str = 1.0
+    refine: bool = True
+    rare_weight: float = 0.25
+    max_constraints: int = 900
+
+    def __post_init__(self) -> None:
+        check_choice("constraints", self.constraints, FAMILIES)
+        check_count("max_constraints", self.max_constraints)
+        if self.margin != "search" and not (_is_number(self.margin) and float(self.margin) > 0):
+            raise ValueError(f"margin={self.margin!r} must be a positive number or 'search'.")
+        check_share("rare_weight", self.rare_weight)
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real) and bool(np.isfinite(float(value)))
+
+
+def check_share(name: str, value: Any) -> None:
+    """Raise unless ``value`` is a number from 0 to 1."""
+    if not (_is_number(value) and 0 <= value <= 1):
+        raise ValueError(f"{name}={value!r} must be a number from 0 to 1.")
+
+
+class Selector:
+    """Chooses panels of up to ``max_size`` genes from one reading of the data.
+
+    Every panel starts with the genes ``fixed``, and takes the rest from the mask ``allowed``.
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        classes: Classes,
+        moments: Moments,
+        method: Method,
+        *,
+        max_size: int,
+        seed: int,
+        fixed: np.ndarray = NO_GENES,
+        allowed: np.ndarray | bool = True,
+    ) -> None:
+        if len(classes.tips) > MAX_CLASSES:
+            raise ValueError(
+                f"The labels have {len(classes.tips):,} classes, and the limit is {MAX_CLASSES:,}. "
+                "Give cell types, not cell names or measurements."
+            )
+        self.method, self.seed, self.n_fixed = method, seed, len(fixed)
+        self.pairwise = method.constraints == "pairwise"
+        free = np.flatnonzero(allowed & ~np.isin(np.arange(len(moments.within)), fixed))
+        with single_threaded():
+            pool = self._pool(moments.columns(free), classes, max_size - len(fixed))
+        self.genes = np.append(fixed, free[pool])
+        limit = MAX_PAIRWISE_CELLS if self.pairwise else MAX_CELLS
+        cells = stratified(classes.codes, limit, np.random.default_rng(seed))
+        self.values = source.gather(cells, self.genes)
+        self.classes, self.moments = classes.subset(cells), moments.columns(self.genes)
+        if self.pairwise:
+            order = np.argsort(self.classes.codes, kind="stable")
+            self.values, self.classes = self.values[order], self.classes.subset(order)
+        self.weights = (classes.sizes > 0) * classes.sizes ** (1.0 - method.rare_weight)
+        self.weights /= self.weights.sum()
+
+    def _pool(self, moments: Moments, classes: Classes, size: int) -> np.ndarray:
+        """The candidates, most promising first. Constant genes come in only to fill the panel."""
+        variance = moments.pooled(classes.holds[:1]).scatter[0]
+        order = short_list(moments, classes)
+        if self.pairwise:  # means may say nothing, so the widest genes take every other place
+            turns = np.column_stack([order, np.argsort(-variance, kind="stable")]).ravel()
+            order = turns[np.sort(np.unique(turns, return_index=True)[1])]
+        constant = variance[order] <= 1e-9 * moments.squares.sum(axis=0)[order]
+        count = min(POOL * (1 + self.pairwise) + 4 * size, np.count_nonzero(~constant))
+        return order[np.argsort(constant, kind="stable")][: max(count, size)]
+
+    @cached_property
+    def _constraints(self) -> rows.Constraints:
+        if self.pairwise:
+            return rows.between_cells(self.values, self.classes, self.weights)
+        centers = self.moments.pooled(self.classes.holds).means.astype(np.float32)
+        if self.method.constraints == "centers":
+            return rows.between_centers(centers, self.classes, self.weights)
+        rng = np.random.default_rng(self.seed)
+        return rows.cells_to_centers(self.values, centers, self.classes, self.weights, rng)
+
+    @cached_property
+    def _loss(self) -> MarginLoss:
+        codes, sizes = self.classes.codes, self.moments.sizes
+        weights = (self.weights / np.maximum(self.classes.sizes, 1))[codes]
+        if self.pairwise:
+            anchors = Anchors(self.values.toarray(), codes, np.log(weights, dtype="f"), None)
+            homes = np.arange(len(codes))
+        else:
+            filled = np.flatnonzero(sizes)
+            stretch = (sizes / np.maximum(sizes - 1, 1))[filled].astype(np.float32) ** 2
+            priors = np.log(self.weights[filled], dtype=np.float32)
+            anchors = Anchors(self.moments.means[filled], filled, priors, stretch)
+            homes = np.searchsorted(filled, codes)
+        return MarginLoss(self.values, homes, weights, anchors, self.classes.paths)
+
+    def solve(self, size: int, margin: float) -> Solution:
+        """The linear program. A margin of 1 is half the usual gap to a point's nearest rival."""
+        constraints = self._constraints
+        fixed = np.arange(len(self.genes)) < self.n_fixed
+        start = fixed.astype(float)
+        spread = start[self.n_fixed : 2 * size - self.n_fixed]
+        spread[:] = (size - self.n_fixed) / len(spread)
+        gaps = np.full(constraints.points.shape[0], np.inf)
+        np.minimum.at(gaps, constraints.point, constraints.gaps(start))
+        gaps = gaps[np.isfinite(gaps) & (gaps > 0)]
+        margin *= np.median(gaps) / 2 if len(gaps) else 1
+        rng = np.random.default_rng(self.seed)
+        limit = self.method.max_constraints
+        return solve_program(constraints, size, margin, start, fixed, limit, rng)
+
+    def select(self, size: int, margin: float) -> np.ndarray:
+        """The columns of a panel of ``size`` genes, the fixed ones first."""
+        if size in (self.n_fixed, len(self.genes)):
+            return self.genes[:size]
+        with single_threaded():
+            ranking = self.solve(size, margin).ranking()
+            panel = np.append(np.arange(self.n_fixed), ranking[ranking >= self.n_fixed])[:size]
+            return self.genes[self._refine(panel) if self.method.refine else panel]
+
+    def _focus(self, panel: np.ndarray, rng: np.random.Generator) -> MarginLoss:
+        """The calibrated loss, over all cells or a weighted sample that favours doubtful ones."""
+        loss = self._loss
+        distances = loss.distances(panel, rounded=False)
+        loss.calibrate(distances)
+        if len(loss.cells) <= FOCUS_CELLS:
+            return loss
+        doubt = np.sqrt(np.maximum(1 - loss.credit(loss.chances(distances)), 0) + 0.005)
+        cells, chances = draw(doubt * loss.weights, FOCUS_CELLS, rng)
+        return loss.part(cells, loss.weights[cells] / chances)
+
+    def _refine(self, panel: np.ndarray) -> np.ndarray:
+        rng, loss = np.random.default_rng(self.seed), self._loss
+        candidates = np.arange(self.n_fixed, len(self.genes))
+        for _ in range(SWEEPS):
+            swapped = sweep(self._focus(panel, rng), panel, self.n_fixed, candidates, rng)
+            before, after = (
+                loss.of(loss.chances(loss.distances(genes, rounded=False)))
+                for genes in (panel, swapped)
+            )
+            if after >= before:
+                break
+            panel = swapped
+        return panel
+
+    def rank(self, columns: np.ndarray, n_spares: int = 0) -> tuple[np.ndarray, np.ndarray]:
+        """A panel in order of merit after its fixed genes, then spares; and what each one adds.
+
+        That is the fall in the loss when it joins the genes above it, as a share of the loss
+        without any gene.
+        """
+        panel = np.array([np.flatnonzero(self.genes == column)[0] for column in columns], int)
+        with single_threaded():
+            loss = self._focus(panel, np.random.default_rng(self.seed))
+            ranked, losses = panel[:0], [loss.of(loss.chances(loss.distances(panel[:0])))]
+            others = np.setdiff1d(np.arange(len(self.genes)), panel)
+            groups = [panel[place : place + 1] for place in range(self.n_fixed)]
+            for group in [*groups, panel[self.n_fixed :], others]:
+                count = min(n_spares, len(group)) if group is others else len(group)
+                added, after = add_greedily(loss, ranked, group, count)
+                ranked = np.append(ranked, added)
+                losses.extend(after)
+        return self.genes[ranked], -np.diff(losses) / max(losses[0], 1e-12)

@@ -1,0 +1,71 @@
+"""Local search over gene sets: greedy additions and swaps that lower the margin loss."""
+
+import numpy as np
+
+from .loss import MarginLoss
+
+STEPS_PER_SWEEP = 40
+SHORT_LIST = 24
+SWEEP_POOL = 300
+RESCORED = 8
+MIN_GAIN = 1e-4
+
+
+def add_greedily(
+    loss: MarginLoss, panel: np.ndarray, candidates: np.ndarray, count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The ``count`` candidates that lower the loss most, in turn, and the loss after each.
+
+    A gain seldom grows as the panel does, so after the first only the leaders are scored again.
+    """
+    distances = loss.distances(panel)
+    changes = np.full(len(candidates), -np.inf)
+    added, losses = np.empty(count, int), np.empty(count)
+    for turn in range(count):
+        if turn:
+            distances += loss.distances(added[turn - 1 : turn])
+        chances = loss.chances(distances)
+        current = loss.of(chances)
+        order = np.argsort(changes, kind="stable")[: len(candidates) - turn]
+        scored = 0
+        while scored < len(order) and (
+            not scored
+            or (scored < SHORT_LIST and changes[order[scored]] < changes[order[:scored]].min())
+        ):
+            batch = order[scored : scored + RESCORED] if turn else order
+            changes[batch] = loss.with_each(chances, candidates[batch]) - current
+            scored += len(batch)
+        best = order[np.argmin(changes[order[:scored]])]
+        added[turn], losses[turn], changes[best] = candidates[best], current + changes[best], np.inf
+    return added, losses
+
+
+def sweep(
+    loss: MarginLoss,
+    panel: np.ndarray,
+    n_fixed: int,
+    candidates: np.ndarray,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """Take out each free gene in turn, a few at a time in a large panel, and put in the best.
+
+    Candidates are screened by the slope of the loss, corrected by how far that slope was from the
+    true change when the sweep began.
+    """
+    panel = panel.copy()
+    chances = loss.chances(loss.distances(panel))
+    current = loss.of(chances)
+    changes = loss.with_each(chances, candidates) - current
+    best = np.argsort(changes, kind="stable")[: SWEEP_POOL + 2 * len(panel)]
+    pool, columns = candidates[best], loss.columns(candidates[best])
+    bias = changes[best] - loss.slopes(chances, pool, columns)
+    free = rng.permutation(np.arange(n_fixed, len(panel)))
+    for places in np.array_split(free, min(len(free), STEPS_PER_SWEEP)):
+        rest = np.delete(panel, places)
+        estimates = loss.slopes(loss.chances(loss.distances(rest)), pool, columns) + bias
+        order = pool[np.argsort(estimates, kind="stable")]
+        short = order[~np.isin(order, panel)][: SHORT_LIST + 2 * len(places)]
+        added, losses = add_greedily(loss, rest, np.append(panel[places], short), len(places))
+        if losses[-1] < current * (1 - MIN_GAIN):
+            panel[places], current = added, losses[-1]
+    return panel

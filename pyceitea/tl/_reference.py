@@ -1,0 +1,73 @@
+"""What the marker and panel tools read from an AnnData object: classes and expression values."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._core.messages import log
+from .._io.names import listed
+from .._panel.classes import Classes
+from .._panel.classifier import as_counts, pseudo_counts
+from .._panel.genes import GeneIndex, as_names
+from .._panel.reference import Reference
+from .._panel.source import Source, Transform, unchanged
+from .._prepare.stored import obs_column, read_tree
+from .._prepare.values import Expression
+from .._tree.hierarchy import Hierarchy
+
+if TYPE_CHECKING:
+    from anndata import AnnData
+
+
+def classes_of(
+    adata: AnnData,
+    labels: str | Sequence[str] | None,
+    key: str,
+    level: int | None,
+    n_clusters: int | None,
+) -> Classes:
+    """The classes of the columns ``labels`` of ``obs``, or else of the stored tree, at a cut."""
+    if labels is None:
+        if key not in adata.uns:
+            raise ValueError(
+                f"No hierarchy is stored under key={key!r}. Run tl.hierarchy first, or name a "
+                "column of cell types as labels."
+            )
+        return Classes.of(read_tree(adata, key), level, n_clusters)
+    columns = as_names(labels)
+    if absent := [column for column in columns if column not in adata.obs]:
+        raise ValueError(
+            f"labels must name columns of obs, which has {listed(adata.obs.columns, 20)}, "
+            f"and not {listed(absent, 3)}."
+        )
+    return Classes.of(Hierarchy.from_labels(adata.obs[columns]), level, n_clusters)
+
+
+def donors_of(adata: AnnData, donor_key: str | None) -> np.ndarray | None:
+    return None if donor_key is None else obs_column(adata, donor_key, "donor_key").codes
+
+
+def counts_transform(expression: Expression) -> Transform:
+    """What turns a block of these values back into counts, as nearly as can be."""
+    if expression.kind == "scaled":
+        return pseudo_counts
+    return unchanged if expression.kind == "counts" else partial(as_counts, expression.linear)
+
+
+def reference_of(expression: Expression, classes: Classes, n_jobs: int | None) -> Reference:
+    log.info(f"Comparing {len(classes.tips)} classes on {expression.source} ({expression.kind}).")
+    source = Source(expression.matrix, expression.log, n_jobs)
+    return Reference(source, counts_transform(expression), GeneIndex(expression.var), classes)
+
+
+def input_params(
+    expression: Expression, key: str, level: int | None, n_clusters: int | None
+) -> dict[str, Any]:
+    """What was read, for the record. A cut that was not asked for is left out."""
+    params = {"layer": expression.source, "values": expression.kind, "key": key}
+    cut = {"level": level, "n_clusters": n_clusters}
+    return params | {name: value for name, value in cut.items() if value is not None}
