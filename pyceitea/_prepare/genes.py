@@ -9,7 +9,6 @@ from .._core.threads import single_threaded
 from .values import Expression
 
 N_GENES = 2000
-N_SPATIAL_GENES = 2000
 _MIN_CELLS = 3
 _GENES_PER_BIN = 200
 _SCALED_SAMPLE = 2000
@@ -95,8 +94,7 @@ def choose_genes(
     varies = squares / size - mean**2 > 1e-9 * squares / size
     common = varies & (detected >= _MIN_CELLS)
     genes = np.flatnonzero(common if common.any() else varies)
-    n_wanted = N_GENES if patch is None else N_SPATIAL_GENES
-    if len(genes) <= n_wanted:
+    if len(genes) <= N_GENES:
         return genes
     if patch is not None:
         chance = (len(sizes) - len(batch_sums)) * variance
@@ -105,5 +103,5 @@ def choose_genes(
         score = _scaled_scores(expression, n_jobs)[genes]
     else:
         score = _above_trend(mean[genes], variance[genes])
-    best = np.argsort(-score, kind="stable")[:n_wanted]
+    best = np.argsort(-score, kind="stable")[:N_GENES]
     return np.sort(genes[best[np.isfinite(score[best])]])

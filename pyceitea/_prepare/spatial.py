@@ -9,7 +9,7 @@ from .._core.graph import members_of
 from .._core.neighbors import nearest_neighbors
 
 _SURROUNDINGS = 8
-_BLEND = 1.0
+_BLEND = 2 / 3  # the weight of the surroundings
 _PATCH_SPOTS = 8
 _MAX_PATCHES = 1000
 _TOUCHING = 1.2  # times the distance to the fourth nearest spot, typical of the section
@@ -54,9 +54,9 @@ class Tissue:
         return patch
 
     def blend(self, points: np.ndarray) -> np.ndarray:
-        """Append to each spot's embedding the mean embedding of its surroundings."""
+        """Move each spot's embedding towards the mean embedding of its surroundings."""
         around = sum(points[column] for column in self.neighbors()[0].T)
-        return np.hstack([points, around * np.float32(_BLEND / _SURROUNDINGS)])
+        return points * np.float32(1 - _BLEND) + around * np.float32(_BLEND / _SURROUNDINGS)
 
     def on_boundary(self, labels: np.ndarray) -> np.ndarray:
         """Whether each spot touches one with another label. A label of -1 borders on nothing."""

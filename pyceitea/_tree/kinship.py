@@ -12,7 +12,7 @@ from .separation import SUPPORT, measure_pair, measure_tree
 
 _NEAREST = 50
 _FALL = 4
-_LONG_RANGE_SHARE = 0.02
+_LONG_RANGE_SHARE = 0.1
 _PAIRS = 3
 
 
