@@ -9,6 +9,7 @@ from typing import Any
 from .._core.messages import log
 
 LOOPBACK = "127.0.0.1"
+CONNECT_SECONDS = 10
 
 
 @contextmanager
@@ -42,7 +43,7 @@ def connect(workers: int | None, memory_limit: str | None, scheduler: str | None
             client = stack.enter_context(Client(stack.enter_context(cluster)))
         else:
             try:
-                client = stack.enter_context(Client(scheduler, timeout=10))
+                client = stack.enter_context(Client(scheduler, timeout=CONNECT_SECONDS))
             except (OSError, ValueError) as error:
                 raise ValueError(f"No Dask scheduler answers at {scheduler}: {error}") from error
         n_workers = len(client.nthreads())

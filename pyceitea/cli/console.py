@@ -20,11 +20,12 @@ def in_flags(message: str, flags: dict[str, str]) -> str:
     """Respell the library's ``cells_in='rows'`` as ``--cells-in 'rows'``."""
 
     def respell(match: re.Match[str]) -> str:
-        if match[1] not in flags:
+        name, value = match[1], match[2]
+        if name not in flags or not (value or "_" in name):  # a bare 'layer' is just a word
             return match[0]
-        return flags[match[1]] + ("" if match[2] else " ")
+        return flags[name] + (" " if value == "=" else "")
 
-    return re.sub(r"(?<![\w/'\"-])(\w+)=(True\b|(?=[\s,.]|$))?", respell, message)
+    return re.sub(r"(?<![^\s(])(\w+)(=True\b|=|(?=[,.)]?(\s|$)))", respell, message)
 
 
 def say(text: str) -> None:

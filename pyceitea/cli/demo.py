@@ -30,4 +30,4 @@ def command(output: Path, overwrite: bool) -> None:
     log.info("Loading 700 blood cells (10x Genomics; Zheng et al. 2017).")
     adata = ct.datasets.pbmc()
     ct.tl.hierarchy(adata)
-    results.write(adata)
+    results.write(adata, "Cell hierarchy of 700 blood cells")

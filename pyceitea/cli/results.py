@@ -39,7 +39,9 @@ class Results:
         """Every file that may be written or replaced."""
         return [self.folder / name for name in FILES]
 
-    def write(self, adata: "AnnData", *, n_jobs: int | None = None, **values: str) -> None:
+    def write(
+        self, adata: "AnnData", title: str, *, n_jobs: int | None = None, **values: str
+    ) -> None:
         """Write all files or none, then summarise. ``values`` say what markers are found in."""
         from .._io.output import new_folder, write_csv
         from .._io.stores import write_h5ad
@@ -51,11 +53,18 @@ class Results:
             write_csv(tree.nodes, staged / "nodes.csv", index=True)
             newick = tree.to_newick(n_clusters=self.n_clusters)
             (staged / "tree.nwk").write_text(newick + "\n", encoding="utf-8")
-            if self.markers and self._can_have_markers(adata):
+            markers = self.markers and self._can_have_markers(adata)
+            if markers:
                 ct.tl.node_markers(adata, n_clusters=self.n_clusters, n_jobs=n_jobs, **values)
                 write_csv(ct.get.node_markers(adata), staged / "markers.csv")
             if self.report:
-                ct.write_report(adata, staged / "report.html", n_clusters=self.n_clusters)
+                ct.write_report(
+                    adata,
+                    staged / "report.html",
+                    title=title,
+                    markers=markers,
+                    n_clusters=self.n_clusters,
+                )
             if self.h5ad:
                 write_h5ad(adata, staged / "result.h5ad")
             if self.rds:

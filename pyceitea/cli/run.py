@@ -164,11 +164,12 @@ def command(
         else:
             ct.tl.hierarchy(adata, n_jobs=n_jobs, **options)
         if diversify:
-            ct.tl.diversify(adata, n_jobs=n_jobs)
+            ct.tl.diversify(adata, n_jobs=n_jobs, **values)
         if node_names:
             ct.tl.rename(adata, node_names)
         if collapse:
             ct.tl.collapse(adata, collapse)
         if exclude:
             ct.tl.exclude(adata, exclude)
-        results.write(adata, n_jobs=n_jobs, **values)
+        title = f"Cell hierarchy of {source.data.absolute().name}"
+        results.write(adata, title, n_jobs=n_jobs, **values)
