@@ -1,0 +1,67 @@
+# Coordinates and distance factors for CellChat's spatial mode.
+
+# The cells' coordinates, or NULL if distances are not to be used.
+.planeOf <- function(x, tree, coordinates, factors) {
+    key <- tree$params$spatial_key
+    if (is.null(factors)) {
+        if (!is.null(coordinates)) {
+            stop("'coordinates' need 'spatial.factors': data.frame(ratio = ",
+                "micrometres per unit, tol = half a spot's width in ",
+                "micrometres).", call. = FALSE)
+        }
+        if (isTRUE(nzchar(key))) {
+            message("Distances are ignored. Give spatial.factors to use them.")
+        }
+        return(NULL)
+    }
+    if (is.null(coordinates) && isTRUE(key %in% .embeddingNames(x))) {
+        coordinates <- key
+    }
+    points <- .cellCoordinates(x, coordinates)
+    if (!is.numeric(points) ||
+        !identical(dim(points), c(length(tree$leaf), 2L))) {
+        stop("Spatial CellChat needs two numeric coordinates for each of the ",
+            length(tree$leaf), " cells. Give them, or the name of their ",
+            "reduced dimension, as 'coordinates'.", call. = FALSE)
+    }
+    points
+}
+
+.cellCoordinates <- function(x, coordinates) {
+    if (is.null(coordinates)) {
+        return(.spatialCoordinates(x))
+    }
+    if (is.character(coordinates) && length(coordinates) == 1L) {
+        .checkChoice(coordinates, .embeddingNames(x), "coordinates")
+        return(.getEmbedding(x, coordinates))
+    }
+    points <- as.matrix(coordinates)
+    rows <- match(.uniqueCellNames(x), rownames(points))
+    if (all(is.na(rows))) points else points[rows, , drop = FALSE]
+}
+
+.factorsBySample <- function(factors, samples) {
+    factors <- as.data.frame(factors)
+    factors <- factors[intersect(c("ratio", "tol"), names(factors))]
+    if (length(factors) != 2 || !all(is.finite(as.matrix(factors))) ||
+        any(factors$ratio <= 0, factors$tol < 0)) {
+        stop(
+            "'spatial.factors' needs the columns ratio (micrometres per unit, ",
+            "above 0) and tol (half a spot's width in micrometres).",
+            call. = FALSE
+        )
+    }
+    rows <- if (nrow(factors) == 1) {
+        rep(1, length(samples))
+    } else {
+        match(samples, rownames(factors))
+    }
+    if (anyNA(rows)) {
+        stop(
+            "'spatial.factors' has no row named ", .quoted(samples[is.na(rows)]),
+            ". Give one row for all samples, or name a row for each.",
+            call. = FALSE
+        )
+    }
+    data.frame(factors[rows, ], row.names = samples)
+}
