@@ -1,0 +1,30 @@
+"""R from Python: SingleCellExperiment, .rds files, CellChat and Monocle3.
+
+Importing this needs no R. Its functions need R and the extra ``pyceitea[r]``.
+"""
+
+from ._experiment import from_sce, to_sce
+from ._handover import (
+    cluster_signaling,
+    depth_table,
+    merge_conditions,
+    pseudotime,
+    to_cellchat,
+    to_monocle3,
+)
+from ._session import require_r
+from .rds import read_rds, write_rds
+
+__all__ = [
+    "cluster_signaling",
+    "depth_table",
+    "from_sce",
+    "merge_conditions",
+    "pseudotime",
+    "read_rds",
+    "require_r",
+    "to_cellchat",
+    "to_monocle3",
+    "to_sce",
+    "write_rds",
+]
