@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import json
+import math
 import platform
 import re
 from collections.abc import Mapping, Sequence
@@ -29,14 +29,23 @@ _COORDINATE = re.compile(
 )
 
 
-def plain(table: pd.DataFrame, orient: Any = "values") -> Any:
-    """A table as lists or records, with ``None`` for what is missing or infinite."""
-    return json.loads(table.to_json(orient=orient, double_precision=4))
+def _number(value: Any) -> Any:
+    if not isinstance(value, float):
+        return value
+    return float(f"{value:.4g}") if math.isfinite(value) else None
+
+
+def plain(table: pd.DataFrame) -> list[list[Any]]:
+    """A table's rows, to four digits, with ``None`` for numbers that are missing or infinite."""
+    return [list(map(_number, row)) for row in table.itertuples(index=False)]
 
 
 def node_records(drawing: Drawing) -> list[dict[str, Any]]:
     """What the page needs to know of each node."""
-    return plain(drawing.nodes.reset_index()[_NODE_COLUMNS.split()], "records")
+    columns = _NODE_COLUMNS.split()
+    return [
+        dict(zip(columns, row, strict=True)) for row in plain(drawing.nodes.reset_index()[columns])
+    ]
 
 
 def summary(drawing: Drawing) -> str:
@@ -81,9 +90,7 @@ def annotation_records(
                 np.column_stack([*row.nonzero(), row[row > 0]]).tolist() for row in part.values
             ]
         else:
-            values = [
-                None if np.isnan(mean) else float(f"{mean:.4g}") for mean in part.values[:, 0]
-            ]
+            values = list(map(_number, part.values[:, 0].tolist()))
         records.append(
             {
                 "name": str(name),
@@ -97,7 +104,8 @@ def annotation_records(
 
 def parameters(params: Mapping[str, Any]) -> dict[str, str]:
     """The settings that were in use, as text."""
-    return {name: str(value) for name, value in sorted(params.items()) if str(value)}
+    texts = {name: str(_number(value)) for name, value in sorted(params.items())}
+    return {name: text for name, text in texts.items() if text and (name, text) != ("n_dims", "0")}
 
 
 def versions() -> dict[str, str]:

@@ -7,6 +7,10 @@ const SPLITS = {
   untested: "its support was not measured",
 };
 
+const SUPPORT =
+  "Support is the gap between the two sides of a split in standard deviations, measured on held-out cells. " +
+  "Halving one round cloud gives about 2.7. A node with several parts shows its weakest split.";
+
 function sizeOf(node) {
   const shares = [node.parent && `${percent(node.n_cells / nodes[0].n_cells)} of all`];
   if (node.level > 1) shares.push(`${percent(node.n_cells / node.parent.n_cells)} of ${node.parent.label}`);
@@ -14,7 +18,7 @@ function sizeOf(node) {
 }
 
 function supportOf(node) {
-  const value = (number) => element("b", {}, number.toFixed(1));
+  const value = (number) => element("b", { title: SUPPORT }, number.toFixed(1));
   const namesakes = node.is_tip ? nodes.filter((other) => other.is_tip && other.label === node.label) : [];
   return [
     node.separation !== null && node.parent && element("p", {}, "Set apart with support ", value(node.separation), "."),
@@ -45,8 +49,9 @@ function partsOf(node) {
   return element("div", { id: "parts" }, element("h3", {}, "Parts"), shortTable(columns, rows, 12));
 }
 
-// A table with rows for each node, whose first column is searched for `query`.
-function listOf(id, title, source, node, query) {
+// The node's rows of the table `report[id]`, with the one for `query` marked.
+function listOf(id, title, node, query) {
+  const source = report[id];
   if (!source || !node.parent) return null;
   const rows = source.rows[node.row];
   const found = rows.findIndex(([name]) => name === query);
@@ -55,7 +60,7 @@ function listOf(id, title, source, node, query) {
     "div",
     { id },
     element("h3", {}, title),
-    rows.length ? [shortTable(source.columns, marked, Math.max(10, found + 1)), note(source.note)] : note(source.none),
+    rows.length ? shortTable(source.columns, marked, Math.max(8, found + 1)) : note("None were found."),
   );
 }
 
@@ -70,7 +75,8 @@ function compositionOf(node) {
       cells / overall.get(index),
     ]);
     const columns = [[""], ["Cells", "count"], ["Of this node", "percent"], ["Of this label", "percent"]];
-    return [element("h3", {}, name), shortTable(columns, rows, 5)];
+    const width = node.parent ? 4 : 3;
+    return [element("h3", {}, name), shortTable(columns.slice(0, width), rows.map((row) => row.slice(0, width)), 5)];
   };
   return element(
     "div",
@@ -93,9 +99,10 @@ function showDetails(node, gene) {
     element("h2", {}, dot(node.color), node.label, node.label !== node.id && element("span", { class: "note" }, ` ${node.id}`)),
     element("p", { id: "size" }, sizeOf(node)),
     element("div", { id: "support" }, supportOf(node)),
-    listOf("markers", "Markers against its siblings", report.markers, node, gene),
+    listOf("markers", "Markers against its siblings", node, gene),
+    panelGenesOf(node),
     partsOf(node),
-    listOf("enrichment", "Enriched gene sets", report.enrichment, node),
+    listOf("enrichment", "Enriched gene sets", node),
     compositionOf(node),
   );
   byId("details").scrollTop = 0;

@@ -17,8 +17,10 @@ const percent = (share) => (share > 0 && share < 0.005 ? "<1%" : `${Math.round(1
 const FORMATS = {
   count,
   percent,
-  share: (value) => `${(100 * value).toFixed(1)}%`,
+  share: (value) => `${(Math.round(1000 * value) / 10).toFixed(1)}%`,
   fixed: (value) => value.toFixed(2),
+  // A gene that the others never express has a fold change without bound.
+  fold: (value) => (value > 10 ? ">10" : value.toFixed(1)),
   number: (value) => value.toLocaleString("en", { maximumSignificantDigits: 3 }),
   p: (value) => (value < 1e-300 ? "<1e-300" : value < 0.001 ? value.toExponential(0) : value.toFixed(3)),
 };

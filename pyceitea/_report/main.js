@@ -36,7 +36,14 @@ function showAbout() {
   setChildren(
     byId("about"),
     element("h2", {}, "How this was made"),
-    element("div", { class: "columns" }, list("Parameters", "Name", report.parameters), list("Versions", "Package", report.versions)),
+    note(SUPPORT),
+    element(
+      "div",
+      { class: "columns" },
+      list("Parameters of the tree", "Name", report.parameters),
+      report.panel.parameters && list("Parameters of the panel", "Name", report.panel.parameters),
+      list("Versions that wrote this report", "Package", report.versions),
+    ),
   );
 }
 
@@ -47,6 +54,7 @@ if (!cellsPane) {
   byId("cells-pane").hidden = true;
   document.querySelector("main").className = "no-cells";
 }
+if (report.panel.genes || report.panel.curves) showPanel(report.panel);
 showAbout();
 window.onhashchange = () => {
   if (location.hash.startsWith("#node=") && nodeInAddress() !== treePane.selected) select(nodeInAddress());

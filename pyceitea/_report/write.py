@@ -15,14 +15,15 @@ from .._io.output import check_new, new_file
 from .._prepare.drawing import drawing_of
 from .._prepare.picture import default_bases, picture_of
 from .._prepare.stored import KEY, read_tree
-from . import content
+from ..tl._current_markers import CurrentMarkers
+from . import content, genes
 from .views import MAX_POINTS, packed_view
 
 if TYPE_CHECKING:
     from anndata import AnnData
 
 MAX_CLUSTERS = 500
-_SCRIPTS = ("elements", "tree", "cells", "details", "main")
+_SCRIPTS = ("elements", "tree", "cells", "panel", "details", "main")
 
 
 def _page(title: str, data: dict[str, Any]) -> str:
@@ -96,6 +97,8 @@ def write_report(
         drawing = drawing_of(tree, n_clusters=n_clusters)
     names = content.default_annotations(adata, key) if annotations is None else _listed(annotations)
     bases = default_bases(adata, params) if basis is None else _listed(basis)
+    classes = tree.outline(level=level, n_clusters=n_clusters, merge=True)
+    current = CurrentMarkers(adata, key, level, n_clusters)
     data = {
         "summary": content.summary(drawing) + shortened,
         "nodes": content.node_records(drawing),
@@ -104,6 +107,8 @@ def write_report(
             packed_view(picture_of(adata, tree, params, name), drawing, MAX_POINTS // len(bases))
             for name in bases
         ],
+        **genes.node_tables(current, drawing, classes, markers=markers),
+        "panel": genes.panel_record(adata, key, drawing, classes),
         "parameters": content.parameters(params),
         "versions": content.versions(),
     }

@@ -8,6 +8,7 @@ import numpy as np
 
 _CHROMA, _INNER_CHROMA = 0.15, 0.12
 _FIRST_HUE = 0.70  # blue, for the largest branch
+_SLATE = (0.7, 0, 0.035)
 _WIDEST_FAMILY = 0.3  # turns
 _LARGEST_FAMILY = 7  # clusters, unless that leaves a third of them to other families
 _SHADES = np.array(
@@ -100,7 +101,7 @@ def node_colors(
     """Colours for a table's rows, given each row's nearest visible ancestor and subtree end.
 
     Each child of the trunk heads a family with a range of hues. The trunk is the root and any node
-    with so many of the clusters that one range would not do; it is grey. A family's clusters spread
+    with so many of the clusters that one range would not do; it is slate. A family's clusters spread
     over its range, in shades that set them apart. A node above them has their middle hue, and one
     below varies its parent's colour.
     """
@@ -126,7 +127,8 @@ def node_colors(
         lighter, turn = _INNER_STEPS[seen[above] % len(_INNER_STEPS)]
         hue[row], step[row] = hue[above] + turn, 0.7 * step[above] + lighter
         seen[above] += bool(visible[row])
-    chroma[below], chroma[trunk] = _INNER_CHROMA, 0
+    chroma[below] = _INNER_CHROMA
+    hue[trunk], step[trunk], chroma[trunk] = _SLATE
     return _hex(_oklab(hue, step, chroma))
 
 

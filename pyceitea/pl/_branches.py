@@ -25,10 +25,10 @@ class Branches:
     Above an inner node's stem stands its label and below it, if ``support``, that of its split.
     """
 
-    def __init__(self, drawing: Drawing, *, support: bool, min_line: float = 0.0) -> None:
+    def __init__(self, drawing: Drawing, *, support: bool, max_line: float = 0.34) -> None:
         self.nodes = nodes = drawing.nodes
         self.is_tip = is_tip = nodes["is_tip"].to_numpy()
-        self.line = max(float(np.interp(is_tip.sum(), [8, 25, 90], [0.34, 0.25, 0.16])), min_line)
+        self.line = min(float(np.interp(is_tip.sum(), [8, 25, 90], [0.34, 0.25, 0.16])), max_line)
         self.height = self.line * is_tip.sum()
         self.labels = [
             shorten(label, 44 if tip else 24)
@@ -39,7 +39,7 @@ class Branches:
             for value, tip in zip(nodes["support"], is_tip, strict=True)
         ]
         share = nodes["n_cells"].to_numpy() / nodes["n_cells"].iloc[0]
-        self.diameter = np.maximum(min(1.1 * self.line, 0.26) * np.sqrt(share), 0.055)
+        self.diameter = np.maximum(0.72 * self.line * np.sqrt(share), 0.05)
         self.x = np.zeros(len(nodes) + 1)
         for row, above in enumerate(nodes["above"]):
             if not is_tip[row]:

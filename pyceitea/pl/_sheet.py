@@ -96,3 +96,11 @@ class Sheet:
         corners = np.array([[left, top], [right, top], [right, bottom], [left, bottom]])
         boxes = PolyCollection(corners.transpose(2, 0, 1), facecolors=color, linewidths=0)
         self.ax.add_collection(boxes, autolim=False)
+
+    def scale_bar(self, x: float, y: float, title: str, cmap: Any, ends: tuple[str, str]) -> None:
+        """Draw the legend of a colour map, one inch wide, below its title."""
+        steps = np.linspace(0, 1, 40, endpoint=False)
+        self.text(x, y, title, color=MUTED)
+        self.boxes(x + steps, y + LEGEND_LINE, 1 - steps, 0.12, cmap(steps / steps[-1]))
+        self.text(x, y + 2 * LEGEND_LINE, ends[0], size=FONT - 1)
+        self.text(x + 1, y + 2 * LEGEND_LINE, ends[1], size=FONT - 1, ha="right")

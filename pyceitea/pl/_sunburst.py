@@ -55,7 +55,7 @@ class _Disc:
         chord = 2 * np.sqrt(max(outer**2 - (radius + _TEXT_HEIGHT / 2) ** 2, 0))
         if length < min(0.85 * arc * radius, chord):
             rotation = -360 * turn + 180 * (0.25 < turn < 0.75)
-        elif length < outer - inner - 0.04 and _TEXT_HEIGHT < arc * (radius - length / 2):
+        elif length < outer - inner - 0.04 and arc * (radius - length / 2) > _TEXT_HEIGHT:
             rotation = 90 - 360 * turn + 180 * (turn > 0.5)
         else:
             return

@@ -1,0 +1,49 @@
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from .._panel.genes import as_names
+from .._panel.stored import check_version, typed
+from .._prepare.stored import KEY, read_tree
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from anndata import AnnData
+
+COLUMNS = {
+    **{"node": str, "label": str, "term": str, "n_hits": int, "set_size": int, "hit_ratio": float},
+    **{"odds_ratio": float, "p_value": float, "p_adjusted": float, "genes": str},
+}
+
+
+def enrichment(
+    adata: AnnData, node: str | Iterable[str] | None = None, *, key: str = KEY
+) -> pd.DataFrame:
+    """The enriched gene sets that :func:`pyceitea.tl.enrich` stored, for all nodes or some.
+
+    Returns
+    -------
+    One row for each node and set that passed the cut-offs, the strongest of each node first:
+
+    ``node``, ``label``, ``term``
+        The node's id and name, and the name of the set.
+    ``n_hits``, ``set_size``, ``hit_ratio``
+        The node's markers in the set, the set's measured genes, and the first over the second.
+    ``odds_ratio``, ``p_value``, ``p_adjusted``
+        gseapy's hypergeometric test, and its Benjamini-Hochberg adjustment over the sets that hold
+        any of the node's markers.
+    ``genes``
+        The hits, best marker first, separated by semicolons.
+    """
+    if f"{key}_enrichment" not in adata.uns:
+        raise ValueError(f"No enrichment is stored for key={key!r}. Run tl.enrich first.")
+    stored = adata.uns[f"{key}_enrichment"]
+    check_version(stored, "The table of enriched gene sets")
+    # Without rows there is no table, since h5ad cannot store empty columns of text.
+    table = typed(stored.get("table", {name: [] for name in COLUMNS}), COLUMNS)
+    if node is None:
+        return table
+    tree, wanted = read_tree(adata, key), as_names(node)
+    ids = tree.table["id"].iloc[tree.rows(wanted)]
+    return table[table["node"].isin(ids)].reset_index(drop=True)

@@ -1,0 +1,122 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from .._panel.evaluation import PanelEvaluation
+from .._prepare.panel_view import curves_of, score_caption
+from .._prepare.stored import KEY
+from ..get._panel import panel_evaluation
+from ._figure import FAINT, FONT, MUTED, Save, deliver, ink_on, new_axes, shorten
+from ._sheet import Sheet, text_width
+
+if TYPE_CHECKING:
+    from anndata import AnnData
+    from matplotlib.axes import Axes
+
+_NUMBERED_CLASSES = 40
+
+
+def _evaluation_of(adata: AnnData | PanelEvaluation, key: str) -> PanelEvaluation:
+    return adata if isinstance(adata, PanelEvaluation) else panel_evaluation(adata, key)
+
+
+def panel_accuracy(
+    adata: AnnData | PanelEvaluation,
+    *,
+    score: str = "measured",
+    key: str = KEY,
+    ax: Axes | None = None,
+    show: bool | None = None,
+    save: Save = None,
+) -> Axes | None:
+    """Draw held-out accuracy against the number of genes, for a panel and its baselines.
+
+    Bars reach one standard deviation over the splits either way.
+
+    Parameters
+    ----------
+    adata
+        The result of :func:`pyceitea.tl.evaluate_panel`, or data in which it is stored.
+    score
+        ``"measured"``, from the panel's counts alone, or one of the paper's, such as ``"knn_15"``.
+
+    The other arguments and the result are those of :func:`tree`.
+    """
+    curves = curves_of(_evaluation_of(adata, key), score)
+    own, ax = ax is None, new_axes(ax, 5.2, 3.8)
+    handles: list[Any] = []
+    for depth, curve in enumerate(curves):
+        style: dict[str, Any] = {"color": curve.color, "label": curve.label, "zorder": 9 - depth}
+        if curve.reference:
+            handles.append(ax.axhline(curve.accuracy[0], ls="--", lw=1, **style))
+        else:
+            points = curve.n_genes, curve.accuracy, curve.sd
+            handles.append(ax.errorbar(*points, marker="o", ms=4, elinewidth=0.8, **style))
+    ax.set(xlabel="Genes", ylabel="Held-out accuracy", xlim=(0, 1.05 * curves[0].n_genes[-1]))
+    ax.set_ylim(max(ax.get_ylim()[0], 0), 1.01)
+    ax.set_title(f"Accuracy, {score_caption(score)}", size=FONT + 1)
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.grid(axis="y", color=FAINT, linewidth=0.5)
+    ax.legend(handles=handles, fontsize=FONT, edgecolor="none")
+    return deliver(ax, "panel_accuracy", own=own, show=show, save=save)
+
+
+def panel_confusion(
+    adata: AnnData | PanelEvaluation,
+    *,
+    score: str = "measured",
+    cmap: Any = "Blues",
+    key: str = KEY,
+    ax: Axes | None = None,
+    show: bool | None = None,
+    save: Save = None,
+) -> Axes | None:
+    """Draw what a panel calls the held-out cells of each class, in percent of that class.
+
+    Classes are in the order of the tree, so that confusion among relatives lies by the diagonal.
+    ``score`` is ``"measured"`` or ``"knn_15"``, and ``cmap`` a Matplotlib colour map. The other
+    arguments and the result are those of :func:`panel_accuracy`.
+    """
+    evaluation, cmap = _evaluation_of(adata, key), plt.get_cmap(cmap)
+    table = evaluation.confusion(score)
+    counts, labels = table.to_numpy(), list(map(shorten, table.index))
+    totals, size = counts.sum(axis=1), len(labels)
+    shares = counts / np.maximum(totals, 1)[:, None]
+    step = float(np.interp(size, [6, 20, _NUMBERED_CLASSES, 60], [0.42, 0.27, 0.24, 0.14]))
+    left, top, side = text_width(labels, FONT - 1) + 0.35, 0.55, step * size
+    legend_x = left + side + text_width(f"{totals.max():,}", FONT - 1) + 0.5
+    title = f"{evaluation.params['n_genes']} genes, {score_caption(score)}"
+    width = max(legend_x + 1.2, left + text_width(title, FONT + 1))
+    sheet = Sheet(ax, width, top + side + left)
+
+    row, column = np.nonzero(counts)
+    middle = step * (np.arange(size) + 0.5)
+    x, y, colors = left + middle, top + middle, cmap(shares[row, column])
+    sheet.boxes(left + step * column, y[row], step, step, colors)
+    edges = step * np.arange(size + 1)
+    sheet.lines(
+        [[(left, top + at), (left + side, top + at)] for at in edges], colors=FAINT, width=0.3
+    )
+    sheet.lines(
+        [[(left + at, top), (left + at, top + side)] for at in edges], colors=FAINT, width=0.3
+    )
+    for true, called, color in zip(row, column, colors, strict=True):
+        if size <= _NUMBERED_CLASSES and (percent := round(100 * shares[true, called])):
+            style: dict[str, Any] = {"size": FONT - 2, "ha": "center", "color": ink_on(color)}
+            sheet.text(x[called], y[true], str(percent), **style)
+    for place, label in enumerate(labels):
+        sheet.text(left - 0.06, y[place], label, size=FONT - 1, ha="right")
+        sheet.text(x[place], top + side + 0.06, label, size=FONT - 1, ha="right", rotation=90)
+        sheet.text(left + side + 0.06, y[place], f"{totals[place]:,}", size=FONT - 1, color=MUTED)
+    sheet.text(left, 0.1, title, size=FONT + 1)
+    sheet.text(left + side + 0.06, top - 0.1, "Tested", size=FONT - 1, color=MUTED)
+    sheet.text(0.08, top + side / 2, "True class", color=MUTED, ha="center", rotation=90)
+    sheet.text(left + side / 2, top + side + left - 0.08, "Called as", color=MUTED, ha="center")
+    sheet.scale_bar(legend_x, top + 0.1, "Of the true class", cmap, ("0%", "100%"))
+    return deliver(sheet.ax, "panel_confusion", own=ax is None, show=show, save=save)
