@@ -11,7 +11,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from reference_graphs import METHODS, SOLVERS, load, show, tree_distance, verdict
+from reference_graphs import METHODS, SOLVERS, load, tree_distance
+from reporting import show, verdict
 from sklearn.metrics import adjusted_rand_score
 
 import pyceitea as ct

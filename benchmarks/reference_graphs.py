@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from reporting import show, verdict
 from scipy.sparse import csr_matrix, load_npz
 
 import pyceitea as ct
@@ -36,18 +37,6 @@ def load(folder: Path, name: str) -> tuple[csr_matrix, pd.DataFrame | None]:
 def tree_distance(graph: csr_matrix, truth: pd.DataFrame, method: str) -> float:
     tree = ct.CeiTEA(affinity="precomputed", method=method).fit(graph).hierarchy_
     return ct.metrics.clustering_information_distance(tree, truth)
-
-
-def verdict(met: bool) -> str:
-    return "met" if met else "MISSED"
-
-
-def show(title: str, table: pd.DataFrame) -> None:
-    print(f"### {title}\n")
-    for row in [table.columns, ["---"] * table.shape[1], *table.itertuples(index=False)]:
-        cells = ("" if pd.isna(x) else f"{x:.4f}" if isinstance(x, float) else x for x in row)
-        print("|", " | ".join(map(str, cells)), "|")
-    print(flush=True)
 
 
 def clock(function: Callable[..., Any], *args: Any, **options: Any) -> tuple[Any, float]:
