@@ -8,10 +8,12 @@ diversifyNodes(
   x,
   node = NULL,
   use.dimred = NULL,
+  use.graph = NULL,
   assay.type = NULL,
   values = NULL,
   resolution = NULL,
   min.size = NULL,
+  threshold = NULL,
   name = "ceitea",
   seed = NULL,
   num.threads = NULL
@@ -20,9 +22,12 @@ diversifyNodes(
 \arguments{
 \item{x}{A SingleCellExperiment or Seurat object with a stored tree.}
 
-\item{node}{The id or name of the branch; by default every cluster.}
+\item{node}{Ids or names of branches; by default every cluster.}
 
-\item{use.dimred}{An embedding in which to refine the branch instead.}
+\item{use.dimred}{An embedding in which to refine the branch instead. Rows
+outside the branch are ignored, and may be \code{NA}.}
+
+\item{use.graph}{The graph that the tree was built on, if \code{x} does not hold it.}
 
 \item{assay.type}{The expression values to read. The default is \code{"counts"},
 or else \code{"logcounts"}, or else the first assay. For Seurat it is an assay
@@ -32,13 +37,13 @@ the measured counts of all cells, never an SCT, integrated or sketch assay.}
 \item{values}{What the assay holds, if that should not be worked out:
 \code{"counts"}, \code{"linear"} (such as RPKM), \code{"log"} or \code{"scaled"}.}
 
-\item{resolution}{Above 1 for finer default clusters, below 1 for coarser.}
+\item{resolution, min.size, seed}{As in \code{\link[=runCeiTEA]{runCeiTEA()}}; by default, those that the
+tree was built with.}
 
-\item{min.size}{Cells in the smallest cluster.}
+\item{threshold}{With \code{method = "paper"}, a branch is split while the split's
+entropy is below this.}
 
 \item{name}{The name under which the tree is stored.}
-
-\item{seed}{A whole number.}
 
 \item{num.threads}{Threads; by default the available cores, up to 8. The
 result does not depend on them.}

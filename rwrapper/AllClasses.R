@@ -44,3 +44,49 @@
 #' @exportClass CellHierarchy
 setClass("CellHierarchy",
     slots = c(nodes = "data.frame", leaf = "integer", params = "list"))
+
+#' A gene panel
+#'
+#' A `MarkerPanel` from [selectPanel()] holds its genes, the reason for each and
+#' the classifier that [transferLabels()] uses, as plain R data.
+#'
+#' @param panel,object A `MarkerPanel`.
+#' @param x For `length()`, a `MarkerPanel`. Otherwise a SingleCellExperiment or
+#'   Seurat object.
+#' @param name The name of the tree that the panel is stored beside.
+#' @param value A `MarkerPanel`, or `NULL` to remove it.
+#' @param folder A folder of CSV and JSON files, which Python and the command
+#'   line read too.
+#' @param overwrite Whether to replace a panel in that folder.
+#'
+#' @return `markerGenes()` returns the names of the genes, the given ones first
+#'   and the rest in order of merit.
+#'
+#'   `panelTable()` returns a row for each. Its `role` is `"base"`, `"included"`
+#'   or `"selected"`. It is `direction` (`"up"` or `"down"`) in `node`, named
+#'   `label`, against the other children of `split`, by `effect_size` standard
+#'   deviations. `contribution` is the share of the confusion between classes
+#'   that it removes when it joins the genes above it. `max_expression` is its
+#'   highest class mean, in counts per 10,000. `spareGenes()` returns the next
+#'   best genes in the same form.
+#'
+#'   `panelSettings()` returns a list of the settings and of any `absent` base
+#'   genes and `notes`. With a base or a target it has the held-out `accuracy`,
+#'   and with a base also `base_accuracy` and `gain`.
+#'
+#'   `markerPanel()` and `readPanel()` return a `MarkerPanel`, and `savePanel()`
+#'   the folder, invisibly.
+#'
+#' @examples
+#' sce <- runCeiTEA(exampleCells())
+#' panel <- selectPanel(sce, n = 10)
+#' markerGenes(panel)
+#' head(panelTable(panel))
+#'
+#' markerPanel(sce) <- panel
+#' folder <- savePanel(markerPanel(sce), tempfile())
+#' readPanel(folder)
+#' @name MarkerPanel
+#' @aliases MarkerPanel-class
+#' @exportClass MarkerPanel
+setClass("MarkerPanel", slots = c(stored = "list"))

@@ -8,6 +8,12 @@
     batch_key = "batch", spatial_key = "spatial", sample_key = "sample",
     random_state = "seed", n_jobs = "num.threads", `key=` = "name=",
     key_added = "name", n_eigenvectors = "n.eigenvectors",
+    n_genes = "n", target_accuracy = "target.accuracy", donor_key = "donor",
+    min_expression = "min.expression", max_expression = "max.expression",
+    rare_weight = "rare.weight", n_spares = "n.spares", n_splits = "n.splits",
+    min_confidence = "min.confidence", gene_sets = "gene.sets",
+    max_pvalue = "max.p.value", min_genes = "min.genes", min_ratio = "min.ratio",
+    gene_symbols = "symbols", basis = "dimred", var_names = "the row names",
     obs = "the cell data", obsm = "the reduced dimensions",
     var = "the gene data", uns = "the metadata",
     True = "TRUE", False = "FALSE", None = "NULL",
@@ -81,7 +87,7 @@
     } else {
         as.character(.assayName(x, assay.type))
     }
-    if (!is.numeric(c(as.matrix(values[0L, 0L, drop = FALSE]), 0))) {
+    if (is.matrix(values) && !is.numeric(values) && !is.logical(values)) {
         stop("The assay '", label, "' does not hold numbers.", call. = FALSE)
     }
     genes <- .geneData(x, assay.type)
@@ -92,22 +98,25 @@
     if (is.null(names)) {
         names <- as.character(seq_len(nrow(values)))
     }
-    layer <- if (!is.null(assay.type)) label
+    layer <- if (is.numeric(assay.type)) label else assay.type
     in.memory <- is.matrix(values) || methods::is(values, "Matrix")
     list(
         values = values, layer = layer,
-        words = c(`'X'` = sQuote(label, FALSE), X = "the assay"),
+        words = c(`'X'` = sQuote(label, FALSE), X = sQuote(label, FALSE)),
         data = list(var = genes, genes = replace(names, is.na(names), "NA"),
             layer = layer, delayed = !in.memory)
     )
 }
 
-.hasValues <- function(x) {
-    if (.isSeurat(x)) {
-        return(!is.null(tryCatch(.seuratSource(x), error = function(e) NULL)))
-    }
-    nrow(x) > 0L &&
-        length(SummarizedExperiment::assays(x, withDimnames = FALSE)) > 0L
+.hasValues <- function(x, assay.type = NULL) {
+    find <- if (.isSeurat(x)) .seuratSource else .assayName
+    nrow(x) > 0L && !is.null(tryCatch(find(x, assay.type), error = function(e) NULL))
+}
+
+# The assay that an earlier result was computed from, if the user named it.
+.recordedAssay <- function(x, params) {
+    layer <- params[["layer"]]
+    if (!is.null(layer) && !layer %in% c("", "X") && .hasValues(x, layer)) layer
 }
 
 # Python knows a corrected embedding by its name. Seurat's PCA of an integrated
@@ -133,8 +142,8 @@
 .embeddingsOf <- function(x, names = .embeddingNames(x), spatial = FALSE) {
     embeddings <- lapply(names, .getEmbedding, x = x)
     names(embeddings) <- .aliases(x)[names]
-    if (spatial) {
-        embeddings$spatial <- .sideBySide(.spatialCoordinates(x))
+    if (spatial && !is.null(tissue <- .spatialCoordinates(x))) {
+        embeddings$spatial <- .sideBySide(tissue)
     }
     embeddings
 }

@@ -23,8 +23,7 @@ cellHierarchy <- function(x, name = "ceitea") {
         stop("The value must be a CellHierarchy.", call. = FALSE)
     }
     .checkName(name)
-    x <- .withTree(x, name, value)
-    .applyChanges(x, .callOn(x, "store", list(key = name), name))
+    .curate(.withTree(x, name, value), "store", list(), name)
 }
 
 # Only the stored form, without the columns that Python derives from it.

@@ -190,7 +190,7 @@
         both <- outer(names(assays), kinds, paste, sep = "/")
         .checkChoice(assay.type, c(names(assays), kinds, both), "assay.type")
     }
-    parts <- unlist(strsplit(as.character(assay.type), "/", fixed = TRUE))
+    parts <- strsplit(c(assay.type, "")[1], "/", fixed = TRUE)[[1]]
     name <- intersect(parts, names(assays))[1]
     if (is.na(name)) {
         name <- .measuredAssay(x)

@@ -49,9 +49,14 @@ excludeNodes <- function(x, nodes, undo = FALSE, name = "ceitea") {
     .curate(x, "tl.exclude", list(nodes = as.character(nodes), undo = undo), name)
 }
 
-.curate <- function(x, call, options, name, ...) {
+# Batch flags and tissue boundaries are worked out again for the changed tree.
+.curate <- function(x, call, options, name, embeddings = NULL, ...) {
     cells <- .asContainer(x, name)
-    changes <- .callOnTree(cells, call, options, name, ...)
+    params <- .storedTree(cells, name)$params
+    tissue <- .embeddingsOf(cells, intersect(params$spatial_key, .embeddingNames(cells)),
+        spatial = identical(params$spatial_key, "spatial"))
+    embeddings[names(tissue)] <- tissue
+    changes <- .callOnTree(cells, call, options, name, params$batch_key, embeddings, ...)
     .likeInput(.applyChanges(cells, changes), x, name)
 }
 
@@ -64,8 +69,14 @@ excludeNodes <- function(x, nodes, undo = FALSE, name = "ceitea") {
 #'
 #' @inheritParams runCeiTEA
 #' @param x A SingleCellExperiment or Seurat object with a stored tree.
-#' @param node The id or name of the branch; by default every cluster.
-#' @param use.dimred An embedding in which to refine the branch instead.
+#' @param node Ids or names of branches; by default every cluster.
+#' @param use.dimred An embedding in which to refine the branch instead. Rows
+#'   outside the branch are ignored, and may be `NA`.
+#' @param use.graph The graph that the tree was built on, if `x` does not hold it.
+#' @param resolution,min.size,seed As in [runCeiTEA()]; by default, those that the
+#'   tree was built with.
+#' @param threshold With `method = "paper"`, a branch is split while the split's
+#'   entropy is below this.
 #'
 #' @return `x`, with the changed tree. Every other node keeps its id and cells.
 #'
@@ -74,24 +85,23 @@ excludeNodes <- function(x, nodes, undo = FALSE, name = "ceitea") {
 #' sce <- diversifyNodes(collapseNodes(sce, "C1"), "C1")
 #' cellHierarchy(sce)
 #' @export
-diversifyNodes <- function(x, node = NULL, use.dimred = NULL, assay.type = NULL,
-                           values = NULL, resolution = NULL, min.size = NULL,
+diversifyNodes <- function(x, node = NULL, use.dimred = NULL, use.graph = NULL,
+                           assay.type = NULL, values = NULL, resolution = NULL,
+                           min.size = NULL, threshold = NULL,
                            name = "ceitea", seed = NULL, num.threads = NULL) {
     params <- .storedTree(x, name)$params
-    own <- intersect(c(params$embedding, params$spatial_key), .embeddingNames(x))
-    embeddings <- .embeddingsOf(x, unique(c(use.dimred, own)),
-        spatial = identical(params$spatial_key, "spatial"))
-    recorded <- if (is.null(assay.type) && !any(params$layer %in% c("", "X", "raw"))) {
-        params$layer
-    }
-    assay <- .optionalAssay(x, c(assay.type, recorded))
+    own <- intersect(params$embedding, .embeddingNames(x))
+    embeddings <- .embeddingsOf(x, if (is.null(use.dimred)) own else use.dimred)
+    assay <- .optionalAssay(x, c(assay.type, .recordedAssay(x, params))[1])
     options <- list(
-        node = node, use_rep = if (!is.null(use.dimred)) names(embeddings)[1],
+        node = node, use_rep = if (!is.null(use.dimred)) names(embeddings),
         layer = if (!is.null(assay.type)) assay$layer, values = values,
-        resolution = resolution, min_size = min.size, random_state = seed,
-        n_jobs = num.threads
+        resolution = resolution, min_size = min.size, threshold = threshold,
+        random_state = seed, n_jobs = num.threads
     )
-    graphs <- if (any(params$graph %in% .graphNames(x))) .graphsOf(x, params$graph)
-    .curate(x, "tl.diversify", options, name, params$batch_key, embeddings,
-        graphs, assay)
+    if (is.null(use.graph) && any(params$graph %in% .graphNames(x))) {
+        use.graph <- params$graph
+    }
+    graphs <- if (!is.null(use.graph)) stats::setNames(.graphsOf(x, use.graph), params$graph)
+    .curate(x, "tl.diversify", options, name, embeddings, graphs, assay)
 }

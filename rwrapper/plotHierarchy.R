@@ -33,12 +33,12 @@ plotHierarchy <- function(x, k = NULL, level = NULL, composition = NULL,
         ggplot2::scale_size_area("Cells", max_size = 0.7 * size) +
         ggplot2::geom_text(aes(label = .nodeNotes(nodes[!nodes$is_tip, ])),
             nodes[!nodes$is_tip, ], size = 0.8 * size / ggplot2::.pt, hjust = 1,
-            vjust = 0.5, nudge_x = -0.03 * depth, lineheight = 1.15) +
+            lineheight = 1.15) +
         ggplot2::scale_y_reverse(NULL, breaks = tips$place, position = "right",
             labels = paste0(tips$label, "  (", .withCommas(tips$n_cells), ")"),
             expand = ggplot2::expansion(add = 0.7)) +
         ggplot2::scale_x_continuous("Level", breaks = seq(0L, depth),
-            expand = ggplot2::expansion(add = c(0.15 * depth, 0))) +
+            expand = ggplot2::expansion(add = c(0.2 * depth, 0))) +
         ggplot2::guides(size = "none") + ggplot2::theme_minimal() +
         ggplot2::theme(panel.grid = ggplot2::element_blank(),
             axis.text.y = ggplot2::element_text(size = size, color = "black"))
@@ -63,9 +63,8 @@ plotHierarchy <- function(x, k = NULL, level = NULL, composition = NULL,
 
 # Above the branch a node's label, and below it the support of its split.
 .nodeNotes <- function(nodes) {
-    paste0(nodes$label, "\n",
-        ifelse(is.finite(nodes$support), sprintf("%.1f", nodes$support), " "),
-        ifelse(nodes$follows_batch, " batch", ""))
+    support <- ifelse(is.finite(nodes$support), sprintf("%.1f", nodes$support), "")
+    sprintf("%s    \n%s%s    ", nodes$label, ifelse(nodes$follows_batch, "batch ", ""), support)
 }
 
 .branchLayers <- function(nodes) {
@@ -136,7 +135,7 @@ plotSunburst <- function(x, k = NULL, level = NULL, text.size = NULL,
     nodes$angle <- nodes$n_cells * turn
     size <- .textSize(text.size, 1.5 * sum(nodes$is_tip))
     outer <- max(nodes$level) + 1
-    reach <- outer * (1.05 + 0.0025 * size * min(max(nchar(nodes$label)), 25L))
+    reach <- outer * (1.05 + 0.005 * size * min(max(nchar(nodes$label)), 25L))
     wedges <- do.call(rbind, lapply(seq_len(nrow(nodes)), .wedge, nodes = nodes))
     labels <- .wedgeLabels(nodes[-1L, ], 0.011 * size * reach / 2)
     ggplot2::ggplot(wedges, aes(.data$x, .data$y)) +

@@ -7,7 +7,8 @@
 }
 
 .packVector <- function(value, single = FALSE) {
-    plain <- is.double(value) || is.integer(value) || is.logical(value)
+    plain <- typeof(value) %in% c("double", "integer", "logical") &&
+        !inherits(value, c("Date", "POSIXt", "integer64"))
     values <- if (plain) value else enc2utf8(as.character(value))
     single <- single && is.double(values)
     list(

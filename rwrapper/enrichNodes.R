@@ -1,0 +1,43 @@
+#' Gene sets enriched in each node's markers
+#'
+#' Tests each node's top markers against gene sets, offline, with the measured
+#' genes as the background. The default cut-offs are those of the CeiTEA paper.
+#'
+#' @inheritParams findNodeMarkers
+#' @param x A SingleCellExperiment or Seurat object with a stored tree.
+#' @param gene.sets A named list of character vectors, or the path of a GMT file.
+#' @param n How many of each node's markers to test.
+#' @param max.p.value,min.genes,min.ratio Keep a set if its adjusted p-value is at
+#'   most this, and it holds at least this many, and this share, of the markers.
+#' @param symbols The gene column whose names the sets use, if not the row names.
+#'
+#' @return A data frame with a row for each node and enriched set.
+#'
+#' @examples
+#' sce <- runCeiTEA(exampleCells())
+#' sets <- split(rownames(sce), SummarizedExperiment::rowData(sce)$marker_of)
+#' head(enrichNodes(sce, sets[names(sets) != ""], n = 10))
+#' @export
+enrichNodes <- function(x, gene.sets, n = NULL, max.p.value = NULL, min.genes = NULL,
+                        min.ratio = NULL, symbols = NULL, k = NULL, level = NULL,
+                        assay.type = NULL, values = NULL, name = "ceitea") {
+    options <- list(n_genes = n, max_pvalue = max.p.value, min_genes = min.genes,
+        min_ratio = min.ratio, gene_symbols = symbols, n_clusters = k, level = level,
+        values = values)
+    .enrich(x, gene.sets, options, .assayOf(x, assay.type), name)$value
+}
+
+.enrich <- function(x, gene.sets, options, assay, name) {
+    if (is.character(gene.sets) && length(gene.sets) == 1L) {
+        gene.sets <- path.expand(gene.sets)
+    } else {
+        gene.sets <- if (!is.atomic(gene.sets) && !is.data.frame(gene.sets)) as.list(gene.sets)
+        if (is.null(names(gene.sets)) || anyDuplicated(names(gene.sets))) {
+            stop("'gene.sets' must be the path of a GMT file, or a list of genes with a ",
+                "different name for each set.", call. = FALSE)
+        }
+        gene.sets <- lapply(gene.sets, .asGenes, "gene.sets")
+    }
+    options <- c(options, list(gene_sets = gene.sets, layer = assay$layer))
+    .callOnTree(x, "enrich", options, name, assay = assay)
+}
