@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from .graph import arrays, as_graph, contract, degrees, symmetrize
+from .graph import arrays, contract, degrees, symmetrize
 from .jit import kernel
 from .neighbors import neighbor_graph
 from .threads import single_threaded
@@ -119,8 +119,8 @@ def _coordinates(graph: sparse.csr_matrix) -> np.ndarray:
 
 def layout_graph(matrix: sparse.csr_matrix, vertices: np.ndarray) -> np.ndarray:
     """Lay out some vertices of a similarity graph. Each takes on the links of those around it."""
-    graph, size = as_graph(matrix), len(vertices)
+    graph, size = symmetrize(sparse.csr_matrix(matrix, dtype=float).sorted_indices()), len(vertices)
     if size < graph.shape[0]:
         owner = _nearest_source(*arrays(graph)[:2], vertices.astype(np.int64))
-        graph = as_graph(contract(graph, owner)[:size, :size])
+        graph = symmetrize(contract(graph, owner)[:size, :size].sorted_indices())
     return _settle(_strongest_links(graph), _coordinates(graph))

@@ -142,7 +142,7 @@ def composition_of(
     labels = pd.Categorical(column)
     codes, n_categories = labels.codes[drawn].astype(np.int64), len(labels.categories)
     sizes = np.bincount(codes[codes >= 0], minlength=n_categories)
-    n_kept = min(np.count_nonzero(sizes), MAX_CATEGORIES)
+    n_kept = min(int(np.count_nonzero(sizes)), MAX_CATEGORIES)
     kept = np.sort(np.argsort(-sizes, kind="stable")[:n_kept])
     slot = np.append(np.full(n_categories, n_kept), n_kept + 1)
     slot[kept] = np.arange(n_kept)

@@ -5,13 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
+from scipy.spatial import KDTree
 
 from .._core.layout import layout_graph, layout_points
-from .._tree.build import as_points
 from .._tree.hierarchy import Hierarchy
 from .source import Source, is_plain_pca
 
@@ -21,8 +23,11 @@ if TYPE_CHECKING:
 LAYOUT = "layout"
 LAYOUT_CELLS = 15_000
 
+_TITLES = {"umap": "UMAP", "tsne": "t-SNE", "pca": "PCA"}
 _TISSUE = re.compile(r"^(x_)?spatial", re.IGNORECASE)
-_MAPS = [re.compile(name, re.IGNORECASE) for name in ("umap", "t[-_.]?sne", "draw_graph|phate")]
+_MAPS = [
+    re.compile(name, re.IGNORECASE) for name in ("umap", "t[-_.]?sne", "draw_graph|phate|mde$")
+]
 
 
 @dataclass(frozen=True)
@@ -42,8 +47,6 @@ class Picture:
 
     def spacing(self) -> float:
         """About how far neighbouring points lie apart, as a share of the picture's longer side."""
-        from scipy.spatial import KDTree
-
         span = np.ptp(self.xy, axis=0).max()
         if not span or not self.is_tissue or len(self.xy) > 100_000:
             return min(0.5 / len(self.xy) ** 0.5, 0.025)
@@ -69,6 +72,13 @@ def _is_tissue(name: str, params: Mapping[str, Any]) -> bool:
     return name == params.get("spatial_key") or bool(_TISSUE.search(name))
 
 
+def _placed(adata: AnnData, name: str) -> tuple[np.ndarray, np.ndarray]:
+    """The cells that have a position in the first two columns of ``obsm[name]``, and those."""
+    xy = np.asarray(Source(name, 2).matrix(adata), np.float64)
+    cells = np.flatnonzero(np.isfinite(xy).all(axis=1))
+    return cells, xy[cells]
+
+
 def _layout_source(adata: AnnData, params: Mapping[str, Any]) -> Source | None:
     """What the tree was built on, if it is still there, or else a PCA."""
     embedding, graph = params.get("embedding", ""), params.get("graph", "")
@@ -85,9 +95,14 @@ def default_bases(adata: AnnData, params: Mapping[str, Any]) -> list[str]:
     flat.sort(key=lambda name: (name != params.get("spatial_key"), len(name)))
     tissues = [name for name in flat if _is_tissue(name, params)]
     maps = [name for kind in _MAPS for name in flat if kind.search(name) and name not in tissues]
-    if not maps and _layout_source(adata, params):
-        maps = [LAYOUT]
-    return tissues[:1] + maps[:1]
+    maps += [
+        name for name in flat if name == params.get("embedding") and adata.obsm[name].shape[1] == 2
+    ]
+    maps += [LAYOUT] * (_layout_source(adata, params) is not None)
+    usable = (
+        (n for n in names if n == LAYOUT or len(_placed(adata, n)[0])) for names in (tissues, maps)
+    )
+    return [name for names in usable for name in islice(names, 1)]
 
 
 def _layout(adata: AnnData, tree: Hierarchy, params: Mapping[str, Any]) -> Picture:
@@ -101,7 +116,10 @@ def _layout(adata: AnnData, tree: Hierarchy, params: Mapping[str, Any]) -> Pictu
     if source.graph:
         xy = layout_graph(adata.obsp[source.graph], cells)
     else:
-        xy = layout_points(as_points(source.matrix(adata)[cells]))
+        points = source.matrix(adata)[cells]
+        xy = layout_points(
+            np.asarray(points.toarray() if sparse.issparse(points) else points, np.float32)
+        )
     return Picture("Neighbour layout", cells, xy)
 
 
@@ -130,15 +148,14 @@ def picture_of(adata: AnnData, tree: Hierarchy, params: Mapping[str, Any], basis
             f"basis={basis!r} is not a set of coordinates in obsm, which has {sorted(adata.obsm)}. "
             f"Name one, or use {LAYOUT!r}."
         )
-    xy = np.asarray(Source(name, 2).matrix(adata), np.float64)
-    cells = np.flatnonzero(np.isfinite(xy).all(axis=1))
+    cells, xy = _placed(adata, name)
+    if not len(cells):
+        raise ValueError(f"basis={basis!r} has no finite position for any of these cells.")
     if not _is_tissue(name, params):
         title = name.removeprefix("X_")
-        return Picture(
-            {"umap": "UMAP", "tsne": "t-SNE", "pca": "PCA"}.get(title, title), cells, xy[cells]
-        )
-    tissue = Picture("Tissue", cells, xy[cells], is_tissue=True)
+        return Picture(_TITLES.get(title.lower(), title), cells, xy)
+    tissue = Picture("Tissue", cells, xy, is_tissue=True)
     column = next(
-        (key for key in ("library_id", params.get("batch_key")) if key in adata.obs), None
+        (key for key in (params.get("batch_key"), "library_id") if key in adata.obs), None
     )
     return tissue if column is None else _side_by_side(tissue, pd.Categorical(adata.obs[column]))

@@ -20,9 +20,9 @@ function search(text) {
   const found = [];
   for (const node of nodes) {
     if (`${node.label}\n${node.id}`.toLowerCase().includes(query)) found.push([-1, nodeLink(node)]);
-    report.markers?.rows[node.row].forEach(([gene], rank) => {
+    report.markers?.rows[node.row].forEach(([gene, effect], rank) => {
       if (!gene.toLowerCase().startsWith(query)) return;
-      const order = rank + 1000 * (gene.length - query.length);
+      const order = gene.length - query.length + 1 / (2 + effect); // closest name, then strongest
       found.push([order, link(`${gene}: marker ${rank + 1} of ${node.label}`, () => select(node, gene))]);
     });
   }

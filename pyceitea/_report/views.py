@@ -8,9 +8,7 @@ import numpy as np
 from .._prepare.drawing import Drawing
 from .._prepare.picture import Picture, sample_cells
 
-MAX_POINTS = 2_000_000
-"""Points in all views together. Each takes four characters."""
-
+BYTES_PER_POINT = 4
 _GRID = 4095
 
 
@@ -35,7 +33,7 @@ def packed_view(picture: Picture, drawing: Drawing, limit: int) -> dict[str, Any
         "title": picture.title,
         "caption": caption + ("" if picture.is_tissue else "Distances between groups mean little."),
         "is_tissue": picture.is_tissue,
-        "points": base64.b64encode(packed).decode(),
+        "points": base64.b64encode(packed.tobytes()).decode(),
         "counts": np.bincount(tip[keep], minlength=n_nodes + 1).tolist(),
         "extent": [int(x.max()), int(y.max())],
         "spacing": picture.spacing(),

@@ -17,12 +17,14 @@ from .._prepare.picture import default_bases, picture_of
 from .._prepare.stored import KEY, read_tree
 from ..tl._current_markers import CurrentMarkers
 from . import content, genes
-from .views import MAX_POINTS, packed_view
+from .views import BYTES_PER_POINT, packed_view
 
 if TYPE_CHECKING:
     from anndata import AnnData
 
 MAX_CLUSTERS = 500
+MAX_BYTES = 12_000_000
+_MIN_POINTS = 20_000
 _SCRIPTS = ("elements", "tree", "cells", "panel", "details", "main")
 
 
@@ -103,15 +105,16 @@ def write_report(
         "summary": content.summary(drawing) + shortened,
         "nodes": content.node_records(drawing),
         "annotations": content.annotation_records(adata, drawing, names, params.get("batch_key")),
-        "views": [
-            packed_view(picture_of(adata, tree, params, name), drawing, MAX_POINTS // len(bases))
-            for name in bases
-        ],
         **genes.node_tables(current, drawing, classes, markers=markers),
         "panel": genes.panel_record(adata, key, drawing, classes),
         "parameters": content.parameters(params),
         "versions": content.versions(),
     }
+    # The cells get the room that is left, and are sampled if it is too little.
+    points = (MAX_BYTES - len(_page(title, data))) // BYTES_PER_POINT
+    limit = max(points // max(len(bases), 1), _MIN_POINTS)
+    pictures = [picture_of(adata, tree, params, name) for name in bases]
+    data["views"] = [packed_view(picture, drawing, limit) for picture in pictures]
     with new_file(path, overwrite=overwrite) as staged:
         staged.write_text(_page(title, data), encoding="utf-8")
     return path

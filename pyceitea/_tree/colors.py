@@ -85,7 +85,7 @@ def _cluster_hues(family: np.ndarray, new_parent: np.ndarray) -> np.ndarray:
     """Hues for clusters in drawing order, each nearer its own family's centre than any other's."""
     _, first, member, sizes = np.unique(family, True, True, True)
     widths = (sizes - 1.0) ** 0.7
-    steps = np.maximum(widths, np.roll(widths, -1)) + 1.2
+    steps = np.maximum(widths, np.roll(widths, -1)) + 1.7
     centres = (np.cumsum(steps) - steps) / steps.sum()
     widths = np.minimum(widths / steps.sum(), np.minimum(0.05 * (sizes - 1), _WIDEST_FAMILY))
     place = np.cumsum(1.0 + new_parent)
@@ -101,9 +101,9 @@ def node_colors(
     """Colours for a table's rows, given each row's nearest visible ancestor and subtree end.
 
     Each child of the trunk heads a family with a range of hues. The trunk is the root and any node
-    with so many of the clusters that one range would not do; it is slate. A family's clusters spread
-    over its range, in shades that set them apart. A node above them has their middle hue, and one
-    below varies its parent's colour.
+    with so many of the clusters that one range would not do; it is slate. A family's clusters
+    spread over its range, in shades that set them apart. A node above them has their middle hue,
+    and one below varies its parent's colour.
     """
     size, clusters = len(owner), np.flatnonzero(is_cluster)
     before = np.append(0, np.cumsum(is_cluster))

@@ -11,7 +11,7 @@ from .._core.options import check_choice
 from .._prepare.drawing import drawing_of
 from .._prepare.picture import LAYOUT, Picture, default_bases, picture_of
 from .._prepare.stored import KEY, read_tree
-from ._figure import FONT, INK, LITERAL, MUTED, Save, deliver, new_axes, shorten
+from ._figure import FONT, INK, LITERAL, MUTED, Save, deliver, inches_of, new_axes, shorten
 from ._sheet import text_width
 
 if TYPE_CHECKING:
@@ -82,7 +82,7 @@ def _axes_for(picture: Picture, ax: Axes | None, side: float, beside: float) -> 
     pad = (0.03 + picture.spacing()) * ((high - low).max() or 1)
     low, high = low - pad, high + pad
     shape = np.maximum((high - low) / (high - low).max(), 0.5)
-    room = side * shape if ax is None else ax.bbox.size / ax.figure.dpi
+    room = side * shape if ax is None else inches_of(ax)
     ax = new_axes(ax, room[0] + beside + 0.2, room[1] + 0.45)
     ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
     if picture.is_tissue:
@@ -147,7 +147,8 @@ def embedding(
     # In random order, so that no group hides another, and over the grey cells.
     order = np.argsort(np.random.default_rng(0).random(len(group)) + (group >= 0))
     fills = to_rgba_array([*colors, _BACKGROUND])[group[order]]
-    ax.scatter(*picture.xy[order].T, s=size, c=fills, linewidths=0, rasterized=len(order) > 5000)
+    x, y = picture.xy[order].T
+    ax.scatter(x, y, s=size, c=fills, linewidths=0, rasterized=len(order) > 5000)
     for name, x, y in picture.sections:
         ax.text(x, y, shorten(name), size=FONT, color=MUTED, ha="center", va="bottom", **LITERAL)
     if legend_loc == "on data":

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib.pyplot as plt
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
@@ -33,6 +34,11 @@ def ink_on(color: Any) -> str:
     """The colour of text that can be read on this background."""
     red, green, blue = to_rgb(color)
     return INK if 0.299 * red + 0.587 * green + 0.114 * blue > 0.55 else "white"
+
+
+def inches_of(ax: Axes) -> np.ndarray:
+    """The width and height of axes."""
+    return np.array(ax.bbox.size) / ax.figure.dpi
 
 
 def new_axes(ax: Axes | None, width: float, height: float) -> Axes:

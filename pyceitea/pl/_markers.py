@@ -121,7 +121,7 @@ def markers(
     show: bool | None = None,
     save: Save = None,
 ) -> Axes | None:
-    """Draw a dot plot of genes beside the tree, by default each node's markers against its siblings.
+    """Draw a dot plot of genes beside the tree, by default each node's markers.
 
     A dot's area is the share of cells that express the gene, and its colour their mean log value as
     a share of the gene's highest. A node's rows are framed under its own markers. Nodes that share

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.font_manager import FontProperties, findfont, get_font
 
-from ._figure import FONT, INK, LITERAL, MUTED, shorten
+from ._figure import FONT, INK, LITERAL, MUTED, inches_of, shorten
 
 MARGIN = 0.12
 LEGEND_LINE = 0.19
@@ -67,7 +67,7 @@ class Sheet:
             figure = plt.figure(figsize=size * min(_LARGEST / size.max(), 1), layout="none")
             ax = figure.add_axes((*(MARGIN / size), *(1 - 2 * MARGIN / size)))
         self.ax = ax
-        room = ax.bbox.size / ax.figure.dpi
+        room = inches_of(ax)
         self.scale = min(room[0] / width, room[1] / height, 1.25)
         ax.set(xlim=(0, width), ylim=(height, 0), aspect="auto" if stretch else "equal")
         ax.set_axis_off()
@@ -94,7 +94,7 @@ class Sheet:
             *map(np.atleast_1d, (left, left + width, middle - height / 2, middle + height / 2))
         )
         corners = np.array([[left, top], [right, top], [right, bottom], [left, bottom]])
-        boxes = PolyCollection(corners.transpose(2, 0, 1), facecolors=color, linewidths=0)
+        boxes = PolyCollection(list(corners.transpose(2, 0, 1)), facecolors=color, linewidths=0)
         self.ax.add_collection(boxes, autolim=False)
 
     def scale_bar(self, x: float, y: float, title: str, cmap: Any, ends: tuple[str, str]) -> None:

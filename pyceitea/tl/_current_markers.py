@@ -68,7 +68,7 @@ class CurrentMarkers:
         return None
 
     def top(self, n_genes: int, measured: pd.Index | None = None) -> pd.DataFrame:
-        """Each node's top genes: stored ones, unless some are no longer ``measured``, or new ones."""
+        """Each node's top genes: stored ones, if all are still ``measured``, or new ones."""
         table = self.stored(n_genes)
         if table is None or (measured is not None and not table["gene"].isin(measured).all()):
             cut: dict[str, Any] = {

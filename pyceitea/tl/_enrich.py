@@ -58,9 +58,9 @@ class _Library:
         self.n_measured = len(set().union(*self.sets.values()))
         if not self.n_measured:
             raise ValueError(
-                f"No gene of the sets, such as {listed(next(iter(sets.values())), 3)}, is among the "
-                f"measured genes, such as {listed(measured, 3)}. Use sets of the same species and "
-                "kind of name, or name a column of var with gene_symbols."
+                f"No gene of the sets ({listed(next(iter(sets.values())), 3)}) is among the "
+                f"measured genes ({listed(measured, 3)}). Use sets of the same species and kind "
+                "of name, or name a column of var with gene_symbols."
             )
 
     def test(self, genes: pd.Series) -> list[dict[str, Any]]:
