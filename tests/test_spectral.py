@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy import sparse
+from scipy.linalg import block_diag
 from scipy.sparse.linalg import ArpackNoConvergence
 
 import pyceitea as ct
@@ -58,7 +59,7 @@ def test_one_vertex():
 
 def test_components_and_isolated_vertices():
     ring, truth = ring_of_cliques(3, 6)
-    graph = sparse.block_diag([np.zeros((2, 2)), np.ones((2, 2)), ring, np.ones((4, 4))])
+    graph = block_diag(np.zeros((2, 2)), np.ones((2, 2)), ring, np.ones((4, 4)))
     assert solve(graph) == [0, 1, 2, 2, *(3 + np.array(truth)), 6, 6, 6, 6]
 
 

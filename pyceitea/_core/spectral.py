@@ -70,7 +70,7 @@ def spectral_partition(
     # Joining unconnected vertices never lowers either entropy, so components are solved apart.
     n_labels, component = connected_components(graph, directed=False)
     labels = component.astype(np.int64)
-    for index in np.flatnonzero(np.bincount(component) > 1):
+    for index in np.flatnonzero(np.bincount(component) > 2):  # a pair is best left whole
         vertices = np.flatnonzero(component == index)
         part = graph[vertices][:, vertices]
         winners = _sweep(part, sweep, n_eigenvectors, structural, n_jobs)
