@@ -196,10 +196,8 @@ cellChatInput <- function(x, k = NULL, level = NULL, branch = NULL,
     strongest <- order(Matrix::rowSums(data), decreasing = TRUE)
     rows <- sort(strongest[!duplicated(genes[strongest])])
     if (length(rows) < length(genes)) {
-        message(
-            "Using the most expressed gene for each repeated symbol: ",
-            .quoted(unique(genes[-rows]), 5)
-        )
+        message("Of genes with one symbol, as for ", .quoted(genes[-rows][1]),
+            ", the most expressed is used.")
         data <- data[rows, , drop = FALSE]
     }
     rownames(data) <- genes[rows]

@@ -25,6 +25,7 @@ _SPELLING = {
     "spatial.factors": "spatial_factors",
     "group.by": "group_by",
     "root.by": "root_by",
+    "partition.by": "partition_by",
     "split.by": "split_by",
     "toCellChat()": "to_cellchat()",
     "mergeConditions()": "merge_conditions()",

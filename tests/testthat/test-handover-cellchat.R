@@ -73,7 +73,7 @@ test_that("genes go by unique symbols", {
     expect_error(cellChatInput(sce), "needs gene symbols.*ENSG00000000001")
     SummarizedExperiment::rowData(sce)$Symbol <- replace(symbols, 4:5,
         c("KRT1", NA))
-    expect_message(input <- cellChatInput(sce), "repeated symbol: 'KRT1'")
+    expect_message(input <- cellChatInput(sce), "one symbol, as for 'KRT1'")
     expect_identical(rownames(input$object)[4], "ENSG00000000005")
     expect_equal(input$object["KRT1", ], normalised["KRT1", ])
     expect_error(cellChatInput(sce, symbols = "nope"), "symbols=.*'Symbol'")
@@ -179,4 +179,17 @@ test_that("the real CellChat drops signals between distant clusters", {
     }
     expect_identical(silently(pairs(10)), c("CD99", "MDK", "CDH1"))
     expect_identical(silently(pairs(1e4)), c("CD99", "CDH1"))
+})
+
+test_that("the real CellChat takes a cluster of one cell", {
+    skip_if_not_installed("CellChat")
+    found <- silently(clusterSignaling(toCellChat(sce[, 1:121]), nboot = 20))
+    expect_identical(as.character(found$source), "C1.1")
+})
+
+test_that("all of Seurat 5's split layers are handed over", {
+    skip_if_not_installed("SeuratObject", "5.0.0")
+    seurat <- lineSeurat()
+    seurat[["RNA"]] <- split(seurat[["RNA"]], seurat$donor)
+    expect_equal(as.matrix(cellChatInput(seurat)$object), normalised)
 })
