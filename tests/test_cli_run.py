@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from embedded_r import needs_r
 from scipy import sparse
 
 import pyceitea as ct
@@ -94,6 +95,15 @@ def test_a_graph_alone_gives_everything_but_markers(folder):
     np.testing.assert_array_equal(pd.factorize(found)[0], pd.factorize(np.asarray(truth))[0])
 
 
+def test_an_rds_file_gives_an_rds_result(cells):
+    needs_r("SingleCellExperiment")
+    ct.r.write_rds(cells, "cells.rds")
+    ceitea(f"run cells.rds -o out {BARE}")
+    expected = list(ct.tl.hierarchy(cells, copy=True).obs["ceitea"])
+    assert list(pd.read_csv("out/clusters.csv")["ceitea"]) == expected
+    assert list(ct.get.hierarchy(ct.read("out/result.rds")).cut()) == expected
+
+
 def test_names_go_to_the_tree_that_the_user_saw(folder):
     ceitea("run cells.h5ad -o first --seed 5 --n-neighbors 7 --no-markers --no-report")
     first = read_table("first/clusters.csv")["ceitea"]
@@ -143,6 +153,7 @@ def test_results_are_replaced_only_when_asked(folder):
         ("cells.h5ad -o cells.h5ad", 1, "is a file, not a folder"),
         ("nodes.csv -o . --overwrite", 1, "nodes.csv is an input"),
         ("cells.h5ad -o . --overwrite --metadata nodes.csv", 1, "nodes.csv is an input"),
+        ("cells.h5ad -o out --rds --lazy", 2, "cannot be lazy"),
         ("cells.h5ad", 2, "Missing option '-o'"),
         ("cells.h5ad -o out --resolutoin 2", 2, "--resolution"),
         ("cells.h5ad -o out --workers 2 --scheduler tcp://127.0.0.1:0", 2, "either --workers or"),

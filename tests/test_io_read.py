@@ -51,10 +51,10 @@ def test_stores_are_read_whole_or_lazily_and_written_again(name, kind, tmp_path)
 
 
 def test_metadata_is_added_by_name(tmp_path, caplog):
-    table = pd.DataFrame({"cell": range(29, -1, -1), "type": "c", "n": range(30)})
+    table = pd.DataFrame({"cell": range(29, -1, -1), "type": "c", "T/NK": range(30)})
     table.to_csv(tmp_path / "cells.csv", index=False)
     adata = ct.read(saved(tmp_path / "a.h5ad"), metadata=tmp_path / "cells.csv")
-    assert adata.obs.loc["0"].to_dict() == {"type": "c", "n": 29}
+    assert adata.obs.loc["0"].to_dict() == {"type": "c", "T_NK": 29}
     assert "replaces the data's own annotations 'type'" in caplog.text
 
 

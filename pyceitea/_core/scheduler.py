@@ -69,7 +69,7 @@ def map_chunks(
         matrix = matrix.map_blocks(sparse.csr_matrix, meta=sparse.csr_matrix(matrix._meta))
     blocks = matrix.rechunk((heights, -1), method="tasks")
 
-    client = getattr(dask.base.get_scheduler(), "__self__", None)
+    client: Any = getattr(dask.base.get_scheduler(), "__self__", None)
     with single_threaded():
         if hasattr(client, "nthreads"):
             size = BLOCKS_PER_THREAD * max(sum(client.nthreads().values()), 1)

@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import sparse
 
 from .._core.messages import log, progress
-from .layout import MISSING, NUMBER, Layout, Row, clean, plain, titles_names
+from .layout import MISSING, NUMBER, Layout, Row, clean, misfit, plain, titles_names
 from .names import listed, only_counts
 from .source import open_text, reading
 from .tables import decimal_mark
@@ -68,10 +68,7 @@ def _records(path: Path, separator: str, after: int, width: int) -> Iterator[Row
             if line <= after or not any(map(str.strip, fields)) or fields[0].startswith("```"):
                 continue
             if len(fields) < width or any(map(str.strip, fields[width:])):
-                raise ValueError(
-                    f"{path}, line {line}: {len(fields):,} values for {width:,} columns. "
-                    "Is the file cut short, or does a value hold the separator without quotes?"
-                )
+                raise misfit(path, Row(line, fields), width)
             yield Row(line, fields)
 
 
@@ -107,9 +104,11 @@ def read_grid(path: Path, layout: Layout, *, dtype: type, headed: bool = True) -
             continue
         if words and not words[0]:
             raise ValueError(f"{path}, line {line}: the row has no name. Name or remove it.")
-        values = np.array(fields, dtype=object)[value_columns]
-        filled = np.flatnonzero(values != "0")
-        numbers = _parse(values[filled].tolist(), mark)
+        values = fields[: len(titles)]
+        for i in sorted(text_columns, reverse=True):
+            del values[i]
+        filled = [i for i, value in enumerate(values) if value != "0"]
+        numbers = _parse([values[i] for i in filled], mark)
         if numbers is None:
             bad = next(i for i in value_columns if _parse([fields[i]], mark) is None)
             raise ValueError(
@@ -118,7 +117,7 @@ def read_grid(path: Path, layout: Layout, *, dtype: type, headed: bool = True) -
             )
         texts.append(words)
         data.append(numbers[numbers != 0].astype(dtype))
-        indices.append(filled[numbers != 0].astype(np.int32))
+        indices.append(np.array(filled, np.int32)[numbers != 0])
     if not data or not len(value_columns):
         raise ValueError(f"{path} has no rows and columns of numbers.")
     if summaries:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .output import unprotect
-from .source import open_text, reading, suffix_of
+from .source import SPREADSHEETS, open_text, reading, suffix_of
 
 HEAD_LINES = 100
 HEAD_BYTES = 2**18
@@ -73,6 +73,14 @@ def _split(lines: Iterable[str], separator: str) -> Iterator[Row]:
             yield Row(reader.line_num, fields)
 
 
+def misfit(path: Path, row: Row, width: int) -> ValueError:
+    """The error for a row that has too few or too many fields."""
+    return ValueError(
+        f"{path}, line {row.line}: {row.extent:,} values for {width:,} columns. "
+        "Is the file cut short, or does a value hold the separator without quotes?"
+    )
+
+
 def read_rows(path: Path, separator: str) -> list[Row]:
     """Every row that is not blank."""
     with reading(path, "a table"), open_text(path) as text:
@@ -93,7 +101,7 @@ def _usual_length(rows: list[Row]) -> tuple[int, int]:
 
 def read_head(path: Path) -> tuple[str, list[Row]]:
     """The separator that cuts the most lines into equally many fields, and the first rows."""
-    if suffix_of(path) in {".xlsx", ".xls", ".ods"}:
+    if suffix_of(path) in SPREADSHEETS:
         raise ValueError(f"{path} is a spreadsheet. Save it as 'CSV UTF-8'.")
     with reading(path, "a table"), open_text(path) as text:
         lines = text.readlines(HEAD_BYTES) + list(islice(text, 5))

@@ -96,10 +96,16 @@ def repeats_allowed() -> Iterator[None]:
         yield
 
 
+def storable(title: str) -> str:
+    """A column title that an h5ad file can hold, where '/' would start a group."""
+    return title.replace("/", "_")
+
+
 def annotated(matrix: Any, obs: pd.DataFrame, var: pd.DataFrame, path: Path) -> AnnData:
     """An AnnData in which repeated genes are told apart as scanpy does: TBCE, TBCE-1."""
     report_names(obs.index, var.index, path)
     with repeats_allowed():
-        adata = AnnData(matrix, obs=obs.rename_axis(None), var=var.rename_axis(None))
+        obs, var = (table.rename(columns=storable).rename_axis(None) for table in (obs, var))
+        adata = AnnData(matrix, obs=obs, var=var)
         adata.var_names_make_unique()
     return adata

@@ -8,8 +8,8 @@ from anndata import AnnData
 from scipy import sparse
 
 from .._core.messages import log
-from .names import listed, report_names
-from .source import existing, reading, suffix_of
+from .names import listed, report_names, storable
+from .source import SPREADSHEETS, existing, reading, suffix_of
 from .stores import is_h5ad, is_zarr, read_store
 from .tables import read_metadata
 from .tenx import find_matrix, read_tenx
@@ -32,8 +32,8 @@ def _format_of(path: Path) -> str:
     if path.is_dir():
         return "10x"
     suffix = suffix_of(path)
-    if suffix in {".xlsx", ".xls", ".ods"}:
-        raise ValueError(f"{path} is a spreadsheet. Save it as 'CSV UTF-8'.")
+    if suffix in SPREADSHEETS:
+        return "table"  # whose reader says how to save it
     if suffix not in _FORMATS:
         raise ValueError(
             f"{path} has no extension that can be read: {', '.join(_FORMATS)}, or a Zarr, "
@@ -55,8 +55,14 @@ def _read_npz(path: Path) -> AnnData:
     return from_similarities(matrix, None, path)
 
 
+def _read_rds(path: Path) -> AnnData:
+    from ..r.rds import read_rds
+
+    return read_rds(path)
+
+
 def _add_metadata(adata: AnnData, path: str | os.PathLike[str]) -> None:
-    table = read_metadata(path, adata.obs_names)
+    table = read_metadata(path, adata.obs_names).rename(columns=storable)
     if len(replaced := table.columns.intersection(adata.obs.columns)):
         log.warning(f"{path} replaces the data's own annotations {listed(replaced)}.")
     for title, column in table.items():
@@ -81,8 +87,8 @@ def read(
         Ranger folder; a ``.csv``, ``.tsv`` or ``.txt`` table, gzipped or not; similarities between
         cells as ``.npz``; or an ``.rds`` file with a SingleCellExperiment or Seurat object.
     cells_in
-        ``"rows"`` or ``"columns"`` for a table. By default its names must show it, as barcodes, ids
-        and common gene symbols do.
+        Where a table has its cells: ``"rows"`` or ``"columns"``. By default its names must show
+        it, as barcodes, Ensembl ids and common gene symbols do.
     metadata
         A table of annotations to add to ``obs``. Its rows are matched to the cells by name.
     similarity
@@ -122,10 +128,7 @@ def read(
     elif kind == "npz":
         adata = _read_npz(path)
     else:
-        if kind == "rds":
-            from ..r.rds import read_rds
-
-        adata = read_rds(path) if kind == "rds" else read_store(path, lazy=lazy)
+        adata = _read_rds(path) if kind == "rds" else read_store(path, lazy=lazy)
         report_names(adata.obs_names, adata.var_names, path)
     if adata.n_obs == 0:
         raise ValueError(f"{path} holds no cells.")

@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
+SPREADSHEETS = (".xlsx", ".xls", ".ods")
+
 
 def existing(path: str | os.PathLike[str]) -> Path:
     """``path``, if it is a folder or a file with something in it."""
@@ -29,13 +31,14 @@ def suffix_of(path: Path) -> str:
 @contextmanager
 def reading(path: Path, kind: str, *also: type[Exception]) -> Iterator[None]:
     """Report a library's failure to read ``path``, including errors of the types ``also``."""
+    failures = (OSError, EOFError, zlib.error, zipfile.BadZipFile, csv.Error, *also)
     try:
         yield
     except UnicodeDecodeError as error:
         raise ValueError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
     except (PermissionError, IsADirectoryError, BlockingIOError) as error:
         raise ValueError(f"Cannot open {path}: {error.strerror}.") from error
-    except (OSError, EOFError, zlib.error, zipfile.BadZipFile, csv.Error, *also) as error:
+    except failures as error:
         raise ValueError(
             f"{path} is truncated, damaged or not {kind}: {str(error).strip()}"
         ) from error

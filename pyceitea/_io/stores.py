@@ -1,5 +1,6 @@
 """AnnData's own formats, h5ad and Zarr, in memory or with their matrices left on disk."""
 
+import sys
 from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
@@ -97,9 +98,7 @@ def read_store(path: Path, *, lazy: bool) -> AnnData:
 def write_h5ad(adata: AnnData, path: Path) -> None:
     """Write an h5ad file. Lazy matrices are copied by this process, one chunk at a time."""
     with ExitStack() as stack:
-        if hasattr(adata.X, "__dask_graph__"):
-            import dask
-
+        if dask := sys.modules.get("dask"):  # else no matrix can be lazy
             stack.enter_context(dask.config.set(scheduler="synchronous"))
         # Columns read from newer files may have pandas' nullable string type.
         stack.enter_context(anndata.settings.override(allow_write_nullable_strings=True))

@@ -9,7 +9,16 @@ import numpy as np
 import pandas as pd
 
 from .._core.messages import log
-from .layout import MISSING, NUMBER, find_layout, plain, read_rows, titles_names, without_total
+from .layout import (
+    MISSING,
+    NUMBER,
+    find_layout,
+    misfit,
+    plain,
+    read_rows,
+    titles_names,
+    without_total,
+)
 from .names import listed, repeated
 from .source import existing
 
@@ -71,10 +80,7 @@ def _read_text(path: Path) -> tuple[pd.DataFrame, str]:
     rows = without_total([row for row in read_rows(path, separator) if row.line > header.line])
     for row in rows:
         if len(row.fields) < width or row.extent > width:
-            raise ValueError(
-                f"{path}, line {row.line}: {row.extent} values for {width} columns. "
-                "Is the file cut short, or does a value hold the separator without quotes?"
-            )
+            raise misfit(path, row, width)
     table = pd.DataFrame(
         [row.fields[:width] for row in rows],
         index=[row.line for row in rows],
@@ -129,7 +135,7 @@ def _match_cells(table: pd.DataFrame, cells: pd.Index, path: Path) -> tuple[str,
             positions = known.get_indexer(spell(pd.Index(table[title])))
             if (count := len(np.unique(positions[positions >= 0]))) > best[0]:
                 best = (count, title, positions)
-            if count == len(cells):
+            if count == len(cells) or (count == len(table) and not cells[0].isdigit()):
                 return title, pd.Series(positions, table.index)
     # Row numbers that fit only in part are probably counted from another start.
     if not best[0] or (cells.str.isdigit().all() and (best[2] < 0).any()):

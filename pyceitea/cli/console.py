@@ -25,6 +25,7 @@ def in_flags(message: str, flags: dict[str, str]) -> str:
             return match[0]
         return flags[name] + (" " if value == "=" else "")
 
+    message = message.replace("Run tl.hierarchy", "Use 'ceitea run'")
     return re.sub(r"(?<![^\s(])(\w+)(=True\b|=|(?=[,.)]?(\s|$)))", respell, message)
 
 

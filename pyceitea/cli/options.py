@@ -71,13 +71,17 @@ class Source:
         """The files that are read."""
         return [self.data, self.metadata]
 
+    @property
+    def on_cluster(self) -> bool:
+        """Whether Dask workers read the matrix."""
+        return self.workers is not None or self.scheduler is not None
+
     @contextmanager
     def open(self) -> Iterator["AnnData"]:
         """Read the data. A Dask cluster, if one was asked for, runs until the block ends."""
         from .._core.messages import log
         from .._io.read import read
 
-        on_cluster = self.workers is not None or self.scheduler is not None
         if self.workers and self.scheduler:
             raise click.UsageError("Give either --workers or --scheduler.")
         if self.memory_limit and not self.workers:
@@ -87,12 +91,12 @@ class Source:
             cells_in=self.cells_in,
             metadata=self.metadata,
             similarity=self.similarity,
-            lazy=self.lazy or on_cluster,
+            lazy=self.lazy or self.on_cluster,
         )
         genes = f" and {adata.n_vars:,} genes" if adata.n_vars else ""
         log.info(f"Opened {self.data}: {adata.n_obs:,} cells{genes}.")
         with ExitStack() as stack:
-            if on_cluster:
+            if self.on_cluster:
                 from .cluster import connect
 
                 stack.enter_context(connect(self.workers, self.memory_limit, self.scheduler))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pyceitea as ct
 
@@ -40,7 +40,7 @@ class Results:
         return [self.folder / name for name in FILES]
 
     def write(
-        self, adata: "AnnData", title: str, *, n_jobs: int | None = None, **values: str
+        self, adata: "AnnData", title: str, *, n_jobs: int | None = None, **values: Any
     ) -> None:
         """Write all files or none, then summarise. ``values`` say what markers are found in."""
         from .._io.output import new_folder, write_csv

@@ -149,6 +149,8 @@ def command(
     if keep_tree and options:
         raise click.UsageError("--keep-tree builds no tree, so it takes no options for building.")
     rds = source.data.suffix.lower() == ".rds" if rds is None else rds
+    if rds and (source.lazy or source.on_cluster):
+        raise click.UsageError("An .rds file is held in memory whole, so it cannot be lazy.")
     results = Results(output, overwrite, n_clusters, markers, report, h5ad, rds)
     check_outputs(results.paths, inputs=[*source.paths, names], overwrite=overwrite)
     if rds:
