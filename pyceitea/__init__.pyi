@@ -10,6 +10,7 @@ from ._core.partition import partition as partition
 from ._estimators.ceitea import CeiTEA as CeiTEA
 from ._estimators.scgenefit import ScGeneFit as ScGeneFit
 from ._io.read import read as read
+from ._panel.evaluation import PanelEvaluation as PanelEvaluation
 from ._panel.panel import Panel as Panel
 from ._report.write import write_report as write_report
 from ._tree.hierarchy import Hierarchy as Hierarchy

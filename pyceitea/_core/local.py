@@ -9,6 +9,7 @@ from .moves import breadth_first, compact, move_vertices
 from .threads import thread_map
 
 _SMALL_VERTICES = 2_000
+_RECOMBINE_ALL = 1_000
 _MAX_STARTS = 16
 _START_BUDGET = 2_000_000  # edges visited, summed over starts
 _MAX_ROUNDS = 10
@@ -67,7 +68,8 @@ def _search_small(
     found.sort(key=lambda labels: partition_cost(graph, labels, structural))
     from .cover import recombine
 
-    return recombine(graph, found, structural).astype(np.int32)
+    best = found if graph.shape[0] <= _RECOMBINE_ALL else found[:3]  # the program grows slow
+    return recombine(graph, best, structural).astype(np.int32)
 
 
 def _search_large(graph: sparse.csr_matrix, structural: bool) -> np.ndarray:

@@ -59,7 +59,7 @@ def _above_trend(mean: np.ndarray, variance: np.ndarray) -> np.ndarray:
 
 
 def _scaled_scores(expression: Expression, n_jobs: int | None) -> np.ndarray:
-    """Scaling hides which genes vary, so take the user's choice, or the genes that vary together."""
+    """Scaling hides which genes vary, so take the user's choice, or genes that vary together."""
     if "highly_variable" in expression.var and expression.var["highly_variable"].any():
         return np.where(expression.var["highly_variable"], 1.0, -np.inf)
     from sklearn.utils.extmath import randomized_svd

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import linalg, sparse
 
-from .._core.graph import contract
+from .._core.graph import contract, degrees
 from .boundary import settle_boundaries
 from .clusters import absorb_small, modular_clusters, supported_clusters
 from .components import connected_parts
@@ -13,7 +13,7 @@ from .prune import prune
 from .rule import Rule
 from .separation import SUPPORT, measure_tree
 from .settings import Settings
-from .subgroups import split_blocks
+from .subgroups import finest_groups
 from .table import DISCRETE, GRADIENT, NO_SPLIT, UNSUPPORTED, UNTESTED, MergeTree
 
 _SAMPLE = 20_000
@@ -21,13 +21,16 @@ _MAX_DIMENSIONS = 100
 
 
 def _assemble(
-    leaf: np.ndarray, groups: sparse.csr_matrix, cluster: np.ndarray, related: sparse.csr_matrix
-) -> tuple[MergeTree, np.ndarray]:
-    """Merge and prune the groups within each cluster, and the clusters by their graph ``related``.
+    leaf: np.ndarray,
+    groups: sparse.csr_matrix,
+    cluster: np.ndarray,
+    upper: np.ndarray,
+    related: sparse.csr_matrix,
+) -> MergeTree:
+    """Merge the groups within each cluster, under the binary tree of clusters ``upper``, and prune.
 
-    Returns the tree, with no split tested, and the binary tree of the clusters alone.
+    The upper part is pruned on ``related``, a graph of the clusters. No split is tested yet.
     """
-    upper = merge_all(related)
     lower, roots = merge_within(groups, cluster)
     parent, place = stack(lower, roots, upper)
     cohesion, volume = cohesion_and_volume(groups, parent)
@@ -36,7 +39,7 @@ def _assemble(
     visible = prune(parent, cohesion, volume, is_leaf | np.isin(nodes, place))
     ends = (np.arange(len(upper)) < len(roots)) | (upper < 0)
     visible[place] = prune(upper, *cohesion_and_volume(related, upper), ends)
-    tree = MergeTree(
+    return MergeTree(
         leaf=leaf,
         parent=parent,
         visible=visible,
@@ -47,17 +50,27 @@ def _assemble(
         volume=volume,
         component=connected_parts(contract(groups, cluster))[cluster],
     )
-    return tree, upper
+
+
+def _sharpened(blocks: sparse.csr_matrix) -> sparse.csr_matrix:
+    """Weight each link by its density, so that faint links to all blocks don't hide a level."""
+    scale = sparse.diags(1 / np.maximum(degrees(blocks), 1e-150))
+    return blocks.multiply(scale @ blocks @ scale).tocsr()
 
 
 def graph_tree(graph: sparse.csr_matrix, settings: Settings) -> MergeTree:
-    """The tree of a graph alone. Modularity chooses the clusters, and no split is tested."""
-    leaf = split_blocks(graph, settings.solve(graph), settings.solve)
+    """The tree of a graph alone. Clear blocks or else modularity give the clusters, untested."""
+    leaf, clear = finest_groups(graph, settings.solve)
     groups = contract(graph, leaf)
-    cluster = modular_clusters(groups, merge_all(groups), settings.resolution)
+    if clear and settings.resolution >= 1:
+        cluster = np.arange(groups.shape[0], dtype=np.int32)
+    else:
+        cluster = modular_clusters(groups, settings.resolution)
     if settings.min_size:
         cluster = absorb_small(contract(groups, cluster), cluster[leaf], settings.min_size)[cluster]
-    return _assemble(leaf, groups, cluster, contract(groups, cluster))[0]
+    clusters = contract(groups, cluster)
+    related = _sharpened(clusters) if clear else clusters
+    return _assemble(leaf, groups, cluster, merge_all(clusters), related)
 
 
 def _principal_axes(points: np.ndarray) -> tuple[np.ndarray, float]:
@@ -94,7 +107,8 @@ def supported_tree(graph: sparse.csr_matrix, points: np.ndarray, settings: Setti
     groups = contract(graph, leaf)
 
     final = related()
-    tree, upper = _assemble(leaf, groups, cluster, final)
+    upper = merge_all(final)
+    tree = _assemble(leaf, groups, cluster, upper, final)
     inner, above = slice(len(cluster), None), slice(len(tree.parent) - len(upper) // 2, None)
     tree.support[inner] = measure_tree(points, leaf, tree.parent, settings.n_jobs)[:, SUPPORT]
     tree.split[inner] = UNSUPPORTED

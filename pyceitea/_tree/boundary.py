@@ -5,7 +5,7 @@ from scipy import sparse
 
 from .._core.graph import Arrays, arrays
 from .._core.jit import kernel
-from .kinship import centers_of
+from .._core.means import centers_of
 
 _PASSES = 3
 _MAX_FITS = 5

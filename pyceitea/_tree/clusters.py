@@ -12,6 +12,8 @@ from .prune import prune
 from .rule import Rule
 from .separation import measure_pair, measure_tree
 
+_CLEARLY_BETTER = 0.03  # in modularity
+
 
 def merge_greedily(
     graph: sparse.csr_matrix,
@@ -76,18 +78,29 @@ def supported_clusters(
     return merge_greedily(contract(groups, part), members_of(part[leaf]), refuses)[part]
 
 
-def modular_clusters(
-    groups: sparse.csr_matrix, parent: np.ndarray, resolution: float
-) -> np.ndarray:
-    """The cluster of each group in the cut of the multi-way tree with the highest modularity."""
-    size = groups.shape[0]
+def modular_clusters(groups: sparse.csr_matrix, resolution: float) -> np.ndarray:
+    """The cluster of each group in the cut of the multi-way tree with the highest modularity.
+
+    On a continuum the multi-way tree can be flat, with nothing between the root and the finest
+    groups. A cut of the binary tree is then clearly better, and is taken instead.
+    """
+    size, parent = groups.shape[0], merge_all(groups)
+    children = children_of(parent).tolist()
     cohesion, volume = cohesion_and_volume(groups, parent)
-    visible = prune(parent, cohesion, volume, (np.arange(len(parent)) < size) | (parent < 0))
-    own = np.where(visible, cohesion - resolution * volume**2, -np.inf)
-    best = own.tolist()
-    for node, (a, b) in enumerate(children_of(parent).tolist(), size):
-        best[node] = max(best[node], best[a] + best[b])
-    return leaf_labels(parent, (own >= best) & (volume > 0))
+    own = cohesion - resolution * volume**2
+
+    def best_cut(allowed: np.ndarray | bool) -> tuple[float, np.ndarray]:
+        offered = np.where(allowed, own, -np.inf)
+        best = offered.tolist()
+        for node, (a, b) in enumerate(children, size):
+            best[node] = max(best[node], best[a] + best[b])
+        return best[-1], (offered >= best) & (volume > 0)
+
+    ends = (np.arange(len(parent)) < size) | (parent < 0)
+    (score, whole), (free_score, free) = map(
+        best_cut, (prune(parent, cohesion, volume, ends), True)
+    )
+    return leaf_labels(parent, free if free_score - score > _CLEARLY_BETTER else whole)
 
 
 def absorb_small(

@@ -106,8 +106,8 @@ def _branches(tree: Hierarchy, nodes: str | list[str] | None) -> list[str]:
         node, lost = table["id"][row], curated[(curated > row) & (curated < ends[row])]
         if inside_cluster[row] or not table["visible"][row] or excluded[row]:
             raise ValueError(
-                f"Node {node} cannot be diversified: choose a visible node at or above the clusters "
-                "that is not excluded."
+                f"Node {node} cannot be diversified: choose a visible node at or above the "
+                "clusters that is not excluded."
             )
         if len(lost):
             raise ValueError(

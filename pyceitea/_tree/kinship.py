@@ -5,30 +5,15 @@ from scipy import sparse
 from scipy.spatial import KDTree
 
 from .._core.graph import degrees, members_of, symmetrize
-from .._core.jit import kernel
+from .._core.means import centers_of
 from .merge import any_below, children_of, leaf_labels, merge_all, spans, sum_up
 from .rule import Rule
 from .separation import SUPPORT, measure_pair, measure_tree
 
 _NEAREST = 50
 _FALL = 4
-_LONG_RANGE_SHARE = 0.1
+_LONG_RANGE_SHARE = 0.03
 _PAIRS = 3
-
-
-@kernel
-def _sums(points: np.ndarray, labels: np.ndarray, n_labels: int) -> np.ndarray:
-    sums = np.zeros((n_labels, points.shape[1]))
-    for cell, label in enumerate(labels):
-        for axis in range(points.shape[1]):
-            sums[label, axis] += points[cell, axis]
-    return sums
-
-
-def centers_of(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """The mean of each label's points."""
-    sizes = np.bincount(labels)
-    return _sums(points, labels, len(sizes)) / sizes[:, None]
 
 
 def kinship(

@@ -187,23 +187,31 @@ def children_of(parent: np.ndarray) -> np.ndarray:
     return np.argsort(parent[:-1], kind="stable").reshape(-1, 2)
 
 
-def highest(parent: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-    """For each node, its highest ancestor among the ``chosen`` nodes, itself included, or -1."""
-    owner = np.where(chosen, np.arange(len(parent)), -1).tolist()
-    for node, above in reversed(list(enumerate(parent[:-1].tolist()))):
-        if owner[above] >= 0:
-            owner[node] = owner[above]
-    return np.array(owner)
+@kernel
+def sum_down(parent: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Each node's total of ``values`` over itself and its ancestors."""
+    total = values.copy()
+    for node in range(len(parent) - 2, -1, -1):
+        total[node] += total[parent[node]]
+    return total
 
 
-def spans(parent: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Lay out the leaves, of these sizes, so that each node is one run: its start and stop."""
-    total = sum_up(parent, sizes.astype(float)).astype(np.int64)
-    start, taken, size = [0] * len(parent), [0] * len(parent), total.tolist()
-    for node, above in reversed(list(enumerate(parent[:-1].tolist()))):
-        start[node] = start[above] + taken[above]
-        taken[above] += size[node]
-    return np.array(start), start + total
+def spans(
+    parent: np.ndarray, own: np.ndarray, priority: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Lay out a tree so that each subtree is one run, and return the runs' starts and stops.
+
+    A node takes ``own`` places, which are given for the first nodes, before those of its children.
+    Siblings go in order of ``priority``, or else of their number.
+    """
+    own = np.pad(own, (0, len(parent) - len(own))).astype(float)
+    total = sum_up(parent, own)
+    order = np.lexsort((parent,) if priority is None else (priority, parent))
+    before = np.cumsum(total[order]) - total[order]
+    offset = np.empty(len(parent))
+    offset[order] = before - before[np.searchsorted(parent[order], parent[order])]
+    start = sum_down(parent, offset + np.append(own, 0)[parent])
+    return start.astype(np.int64), (start + total).astype(np.int64)
 
 
 def any_below(parent: np.ndarray, marked: np.ndarray) -> np.ndarray:
@@ -214,4 +222,6 @@ def any_below(parent: np.ndarray, marked: np.ndarray) -> np.ndarray:
 def leaf_labels(parent: np.ndarray, whole: np.ndarray) -> np.ndarray:
     """Number a binary tree's leaves by their highest ``whole`` ancestor, or else by themselves."""
     n_leaves = (len(parent) + 1) // 2
-    return renumber(highest(parent, whole | (np.arange(len(parent)) < n_leaves))[:n_leaves])
+    whole = whole | (np.arange(len(parent)) < n_leaves)
+    highest = whole & (sum_down(parent, whole.astype(float)) == 1)
+    return renumber(sum_down(parent, highest * np.arange(len(parent), dtype=float))[:n_leaves])

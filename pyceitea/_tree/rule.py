@@ -59,7 +59,7 @@ class Rule:
         discrete = self.is_discrete(measures) & (
             (smaller >= self.enough_cells) | rare | (density < self.small_density * self.resolution)
         )
-        # The further apart the sides are, on the scale of the whole data, the more links they may share.
+        # The further apart the sides are for this data set, the more links they may share.
         reach = self.resolution * (measures[..., DISTANCE] / max(self.spread, 1e-150)) ** 2
         limit = np.minimum(self.gradient_density * reach, self.max_density * self.resolution)
         gradient = (

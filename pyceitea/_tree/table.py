@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .colors import node_colors
+from .merge import spans, sum_up
 
 FORMAT_VERSION = 1
 MAX_DEPTH = 500
@@ -105,20 +106,6 @@ def finish(table: pd.DataFrame, order: np.ndarray) -> pd.DataFrame:
     return table.assign(rank=rank, color=color)[list(COLUMNS)].astype(COLUMNS)
 
 
-def _drawing_order(parent: np.ndarray, n_cells: list[int], first_cell: list[int]) -> np.ndarray:
-    """Nodes in preorder, larger children first. Fills in the two lists for inner nodes."""
-    children: list[list[int]] = [[] for _ in parent]
-    for node, above in enumerate(parent[:-1].tolist()):
-        children[above].append(node)
-        n_cells[above] += n_cells[node]
-        first_cell[above] = min(first_cell[above], first_cell[node])
-    order, waiting = [], [len(parent) - 1]
-    while waiting:
-        order.append(waiting.pop())
-        waiting += sorted(children[order[-1]], key=lambda node: (n_cells[node], -first_cell[node]))
-    return np.array(order)
-
-
 def _name_nodes(
     parent: np.ndarray, owner: np.ndarray, visible: np.ndarray, by_size: np.ndarray
 ) -> tuple[list[str], list[int]]:
@@ -147,14 +134,13 @@ def _name_nodes(
 def tabulate(tree: MergeTree) -> tuple[pd.DataFrame, np.ndarray]:
     """The table of a merge tree, and the row of each cell's leaf."""
     size, inside = len(tree.parent), np.flatnonzero(tree.leaf >= 0)
-    first = np.full(size, len(tree.leaf))
-    first[tree.leaf[inside[::-1]]] = inside[::-1]
-    n_cells, first_cell = np.bincount(tree.leaf[inside], minlength=size).tolist(), first.tolist()
-    order = _drawing_order(tree.parent, n_cells, first_cell)
-    row = np.append(np.argsort(order), -1)
+    n_cells = sum_up(tree.parent, np.bincount(tree.leaf[inside]).astype(float))
+    positions = sum_up(tree.parent, np.bincount(tree.leaf[inside], inside))
+    largest_first = np.lexsort((positions, -n_cells))  # of equal nodes, the one with earlier cells
+    row = np.append(spans(tree.parent, np.ones(size), np.argsort(largest_first))[0], -1)
+    order = np.argsort(row[:-1])
     parent, visible = row[tree.parent[order]], tree.visible[order]
-    owner = nearest_marked(parent, visible)
-    by_size = np.lexsort((np.array(first_cell)[order], -np.array(n_cells)[order]))
+    owner, by_size = nearest_marked(parent, visible), row[largest_first]
     ids, level = _name_nodes(parent, owner, visible, by_size)
 
     # A visible node's split is as weak as the weakest of the binary splits that it is made of.

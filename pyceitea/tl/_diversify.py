@@ -95,7 +95,7 @@ def diversify(
 
     Returns
     -------
-    Rewrites the fields that :func:`rename` does. Nodes outside the branches keep their ids and cells.
+    Rewrites the fields that :func:`rename` does. All other nodes keep their ids and cells.
     """
     tree, params = read_tree(adata, key), adata.uns[key]["params"]
     seed = None if random_state is None else as_seed(random_state)
