@@ -60,6 +60,8 @@ def test_labels_that_look_like_equal_numbers_stay_apart(tmp_path):
         ("cell\nc0\nc1\n", "no column of annotations"),
         ("c0,T\nc1,B\n", "starts with the cell 'c0'"),
         ("c9,T\nc0,T\nc1,B\n", "starts with the cell 'c9'"),
+        ("Plate 1\nwell,type\nc0,T\nc1,B\n", "line 2: 'well', 'type' names no cell"),
+        ("Exported:,today\nwell,type\nc0,T\nc1,B\n", "line 2: 'well', 'type' names no cell"),
         ("cell,type\nx,T\ny,B\n", "No column .* names of the cells, such as 'c0'"),
         ("cell,type\nc0,T\nc1,B\nc0,B\n", "several rows for 'c0'"),
         ("cell,type,type\nc0,T,T\nc1,B,B\n", "repeats the column titles 'type'"),

@@ -103,6 +103,7 @@ def test_repeated_names_and_dates_are_named(tmp_path, caplog):
         ("gene,a,b\nx,1,2\ny,inf,1\n", "'inf' is not a number"),
         ("gene,a,b\ntype,T,B\nx,1,2\n", "line 2, column 'a': 'T' is not a number"),
         ("gene,a,b\nx,1,2\ny,1,2\nz,1", "line 4: 2 values for 3 columns"),
+        ("a,b\nx,1,2\ny,1,2\nw,1,2\nz,1", "line 5: 2 values for 3 columns"),
         ("gene,a,b\nx,1,2\n,1,2\n", "line 3: the row has no name"),
         ("gene,a,b\nx,1,2,3\ny,1,2,3\n", "the header lacks a column's title"),
         ("gene\ta\tb\nx\t1,234\t2\n", "the ',' in '1,234' may separate"),

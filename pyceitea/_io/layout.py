@@ -130,13 +130,13 @@ def _is_evident_header(row: Row) -> bool:
     return titles_names(row.fields[0]) and not any(map(NUMBER.fullmatch, row.fields))
 
 
-def _find_header(path: Path, rows: list[Row], width: int) -> Row:
+def _find_header(path: Path, rows: list[Row], length: int, width: int) -> Row:
     """The first row with a title for each column, except perhaps for the names in the first."""
     candidates = [
         row
         for row in rows[:MAX_TITLE_ROWS]
         if (row.extent == width and all(row.fields[1:width]))
-        or (len(row.fields) < len(rows[-1].fields) and row.filled == row.extent == width - 1)
+        or (len(row.fields) < length and row.filled == row.extent == width - 1)
     ]
     # In a narrow table a title fits too, so a row that is evidently a header comes first.
     evident = (row for row in candidates if row.extent == width and _is_evident_header(row))
@@ -160,7 +160,7 @@ def find_layout(path: Path) -> Layout:
     separator, rows = read_head(path)
     length, _ = _usual_length(rows)
     width = max(row.extent for row in rows if len(row.fields) == length)
-    header = _find_header(path, rows, width)
+    header = _find_header(path, rows, length, width)
     titles = [""] * (width - header.extent) + header.fields[: header.extent]
     head = [row for row in rows if row.line > header.line]
     return Layout(separator, Row(header.line, titles), head)

@@ -3,14 +3,15 @@
 import csv
 import gzip
 import os
-import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
+from zipfile import BadZipFile
 
 SPREADSHEETS = (".xlsx", ".xls", ".ods")
+_FAILURES: tuple[type[Exception], ...] = (OSError, EOFError, zlib.error, BadZipFile, csv.Error)
 
 
 def existing(path: str | os.PathLike[str]) -> Path:
@@ -31,14 +32,13 @@ def suffix_of(path: Path) -> str:
 @contextmanager
 def reading(path: Path, kind: str, *also: type[Exception]) -> Iterator[None]:
     """Report a library's failure to read ``path``, including errors of the types ``also``."""
-    failures = (OSError, EOFError, zlib.error, zipfile.BadZipFile, csv.Error, *also)
     try:
         yield
     except UnicodeDecodeError as error:
         raise ValueError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
     except (PermissionError, IsADirectoryError, BlockingIOError) as error:
         raise ValueError(f"Cannot open {path}: {error.strerror}.") from error
-    except failures as error:
+    except _FAILURES + also as error:
         raise ValueError(
             f"{path} is truncated, damaged or not {kind}: {str(error).strip()}"
         ) from error

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -146,6 +147,30 @@ def _match_cells(table: pd.DataFrame, cells: pd.Index, path: Path) -> tuple[str,
     return best[1], pd.Series(best[2], table.index)
 
 
+def _check_header(
+    table: pd.DataFrame, key: str, matched: bool, cells: pd.Index, path: Path
+) -> None:
+    """Refuse a table in which a cell's row, or a title above the header, passed for the header.
+
+    ``matched`` says whether the first row names a cell in the column ``key``.
+    """
+    form = partial(re.compile(r"[ACGT]{8,}([-._]\d+)?|\d+").sub, "#")
+
+    def is_cell(name: str) -> bool:
+        return name in cells or form(name) == form(cells[0])
+
+    if key in cells or (not titles_names(key) and is_cell(key)):
+        raise ValueError(f"{path} starts with the cell {key!r}. Add a header row above it.")
+    first = table.iloc[0]
+    if matched or key[-1:] not in ("", ":") or is_cell(first[key]) or not all(first):
+        return
+    if not any(map(NUMBER.fullmatch, first)) and not table.iloc[1:].eq(first).any(axis=None):
+        raise ValueError(
+            f"{path}, line {first.name}: {listed(first)} names no cell. If it is the header, "
+            "remove the lines above it, and otherwise remove it."
+        )
+
+
 def read_metadata(path: str | os.PathLike[str], cells: Iterable[str]) -> pd.DataFrame:
     """Read annotations and put them in the order of ``cells``, matching by name.
 
@@ -162,9 +187,8 @@ def read_metadata(path: str | os.PathLike[str], cells: Iterable[str]) -> pd.Data
         raise ValueError(f"{path} has a header but no rows.")
     _check_titles(table, path)
     key, positions = _match_cells(table, names, path)
-    if key in names or (key and not titles_names(key) and _same_form(key, names[0])):
-        raise ValueError(f"{path} starts with the cell {key!r}. Add a header row above it.")
     found = positions >= 0
+    _check_header(table, key, found.iloc[0], names, path)
     if (twice := positions[found].duplicated()).any():
         raise ValueError(f"{path} has several rows for {listed(table[key][found][twice])}.")
     if not found.all():
@@ -180,12 +204,6 @@ def read_metadata(path: str | os.PathLike[str], cells: Iterable[str]) -> pd.Data
         is_text = column.dtype == object
         table[title] = column.where(~column.isin(MISSING)).astype("category") if is_text else column
     return table.set_axis(names)
-
-
-def _same_form(first: str, second: str) -> bool:
-    """Whether two names differ only in their digits, or are barcodes of one length."""
-    pattern = re.compile(r"[ACGT]{8,}([-._]\d+)?|\d+")
-    return pattern.sub("#", first) == pattern.sub("#", second)
 
 
 def read_node_names(path: str | os.PathLike[str]) -> dict[str, str]:
