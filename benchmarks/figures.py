@@ -30,7 +30,7 @@ def main() -> None:
     buffer = io.BytesIO()
     figure.savefig(buffer, format="png", dpi=140)
     # A palette makes the file a third of the size.
-    image = Image.open(buffer).convert("RGB").quantize(method=Image.Quantize.FASTOCTREE)
+    image = Image.open(buffer).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
     output.parent.mkdir(parents=True, exist_ok=True)
     image.save(output, optimize=True)
     print(f"Wrote {output}: {output.stat().st_size / 1000:.0f} kB")

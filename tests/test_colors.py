@@ -1,8 +1,9 @@
 import re
+from colorsys import rgb_to_yiq
 
 import numpy as np
 import pytest
-from matplotlib.colors import rgb_to_hsv, to_rgba_array
+from matplotlib.colors import to_rgba_array
 from scipy.spatial.distance import pdist
 
 import pyceitea as ct
@@ -20,11 +21,17 @@ def rgb(colors):
     return to_rgba_array(list(colors))[:, :3]
 
 
+def hue(colors):
+    """In turns, in another colour space than the one that they were chosen in."""
+    _, i, q = rgb_to_yiq(*rgb(colors).T)
+    return np.arctan2(q, i) / (2 * np.pi)
+
+
 @pytest.mark.parametrize("sizes", [(2, 2), (3, 2, 1), (4, 4, 4), (5, 3, 3, 2), (5, 1)])
 def test_children_are_nearest_their_own_parent_in_hue(sizes):
     nodes = families(sizes)
     top, tips = nodes[nodes["level"] == 1], nodes[nodes["level"] == 2]
-    turns = rgb_to_hsv(rgb(tips["color"]))[:, :1] - rgb_to_hsv(rgb(top["color"]))[:, 0]
+    turns = hue(tips["color"])[:, None] - hue(top["color"])
     assert list(top.index[np.abs((turns + 0.5) % 1 - 0.5).argmin(axis=1)]) == list(tips["parent"])
 
 
@@ -36,7 +43,7 @@ def test_clusters_can_be_told_apart(sizes):
 
 def test_a_branch_with_nearly_all_clusters_uses_the_whole_wheel():
     nodes = families((15, 1))
-    hues = np.sort(rgb_to_hsv(rgb(nodes["color"][nodes["level"] == 2]))[:, 0])
+    hues = np.sort(hue(nodes["color"][nodes["level"] == 2]))
     assert np.diff(hues, append=hues[0] + 1).max() < 0.25
 
 

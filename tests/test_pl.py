@@ -74,6 +74,11 @@ def test_given_axes_are_used_and_data_is_left_alone(adata, plot):
     assert [list(slot) for slot in (adata.uns, adata.obs, adata.obsm)] == before
 
 
+def test_too_little_room_is_reported(adata, caplog):
+    ct.pl.tree(adata, ax=plt.figure(figsize=(1.5, 1)).add_subplot())
+    assert "its text is very small" in caplog.text
+
+
 @pytest.mark.parametrize("plot", PLOTS[:3])
 def test_one_cluster(adata, plot):
     ct.tl.collapse(adata, "C")

@@ -14,6 +14,7 @@ _PIVOTS = 20
 _DENSE = 100  # links per vertex
 _PUSHES = 4  # random points that repel a point for each neighbour that attracts it
 _SOFTENING = 0.02
+_REST = 0.25  # nearer neighbours do not attract, or a small group would shrink to a point
 _GRAVITY = 0.004  # keeps unconnected groups from drifting to the corners
 
 
@@ -32,7 +33,8 @@ def _relax(indptr: np.ndarray, indices: np.ndarray, chances: np.ndarray, xy: np.
                     continue
                 other = indices[edge]
                 dx, dy = x - xy[other, 0], y - xy[other, 1]
-                pull = rate / (1 + dx * dx + dy * dy)
+                squared = max(dx * dx + dy * dy, _REST**2)
+                pull = rate * (1 - _REST**2 / squared) / (1 + squared)
                 xy[other, 0] += pull * dx
                 xy[other, 1] += pull * dy
                 x, y = x - pull * dx, y - pull * dy

@@ -121,7 +121,9 @@ class CellsPane {
       canvas.setPointerCapture(event.pointerId);
     };
     canvas.onpointerup = canvas.onpointercancel = () => (held = null);
-    canvas.onclick = (event) => travelled < 5 && select(this.nodeAt(event) ?? nodes[0]);
+    canvas.onclick = (event) => {
+      if (travelled < 5) select(this.nodeAt(event) ?? nodes[0]);
+    };
     canvas.onpointerleave = () => (tooltip.hidden = true);
     canvas.onpointermove = (event) => {
       if (held && this.zoom > 1) {
@@ -211,14 +213,14 @@ class CellsPane {
     const height = 13 * devicePixelRatio;
     Object.assign(context, { font: `${height}px system-ui, sans-serif`, textAlign: "center", textBaseline: "middle" });
     const taken = [];
-    for (const [label, u, v, spread = 0] of [...this.view.sections, ...this.labels]) {
+    for (const [label, u, v, spread = Infinity] of [...this.view.sections, ...this.labels]) {
       const text = label.length > 32 ? `${label.slice(0, 31)}…` : label;
       const half = context.measureText(text).width / 2 + 2;
       const across = origin[0] + u * scale;
       if (across < 0 || across > this.canvas.width) continue;
       const x = Math.min(Math.max(across, half), this.canvas.width - half);
       // Above a small group, which it would hide.
-      const y = origin[1] + v * scale - (spread * scale < height ? spread * scale + height : 0);
+      const y = origin[1] + v * scale - (spread * scale < height ? 1.4 * spread * scale + height : 0);
       if (taken.some(([a, b, other]) => Math.abs(a - x) < half + other && Math.abs(b - y) < height)) continue;
       taken.push([x, y, half]);
       context.fillStyle = "#ffffffc8";

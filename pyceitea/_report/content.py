@@ -22,7 +22,7 @@ _MAX_GROUPINGS, _MAX_QUANTITIES = 8, 8
 _NODE_COLUMNS = (
     "id label above end level is_tip n_cells split support separation follows_batch color"
 )
-_PACKAGES = ("anndata", "numpy", "scipy", "pandas", "numba", "faiss-cpu", "highspy")
+_PACKAGES = ("anndata", "numpy", "scipy", "pandas", "numba", "highspy")
 # Seurat's and 10x's names for the place of a spot, whose mean says nothing.
 _COORDINATE = re.compile(
     r"(array|image|pxl|center)?[_.]?([xy]|row|col)(_in_fullres|_centroid)?", re.I

@@ -2,14 +2,14 @@
 
 const SPLITS = {
   discrete: "its parts are clearly separated",
-  gradient: "its parts are stretches of a continuum, not separate types",
-  unsupported: "the data do not tell its parts apart",
+  gradient: "the closest of its parts run into each other, as on a continuum",
+  unsupported: "the data do not tell all of its parts apart",
   untested: "its support was not measured",
 };
 
 const SUPPORT =
   "Support is the gap between the two sides of a split in standard deviations, measured on held-out cells. " +
-  "Halving one round cloud gives about 2.7. A node with several parts shows its weakest split.";
+  "Halving one round cloud gives about 2.7, and 5 or more is a clear gap. A node with several parts shows its weakest split.";
 
 function sizeOf(node) {
   const shares = [node.parent && `${percent(node.n_cells / nodes[0].n_cells)} of all`];
@@ -39,7 +39,7 @@ function supportOf(node) {
 
 function partsOf(node) {
   if (!node.children.length) return null;
-  const top = (child) => report.markers?.rows[child.row].slice(0, 4).map(([gene]) => gene).join(", ");
+  const top = (child) => report.markers?.rows[child.row].slice(0, 3).map(([gene]) => gene).join(", ");
   const columns = [["Node"], ["Cells", "count"], [report.markers ? "Top markers" : ""]];
   const rows = node.children.map((child) => [
     element("span", { class: "part" }, dot(child.color), nodeLink(child)),

@@ -49,7 +49,9 @@ function showAbout() {
 
 byId("summary").textContent = report.summary;
 byId("search").oninput = (event) => setChildren(byId("found"), search(event.target.value));
-byId("search").onkeydown = (event) => event.key === "Enter" && byId("found").querySelector("button")?.click();
+byId("search").onkeydown = (event) => {
+  if (event.key === "Enter") byId("found").querySelector("button")?.click();
+};
 if (!cellsPane) {
   byId("cells-pane").hidden = true;
   document.querySelector("main").className = "no-cells";

@@ -87,7 +87,7 @@ def _cluster_hues(family: np.ndarray, new_parent: np.ndarray) -> np.ndarray:
     widths = (sizes - 1.0) ** 0.7
     steps = np.maximum(widths, np.roll(widths, -1)) + 1.7
     centres = (np.cumsum(steps) - steps) / steps.sum()
-    widths = np.minimum(widths / steps.sum(), np.minimum(0.05 * (sizes - 1), _WIDEST_FAMILY))
+    widths = np.minimum(widths / steps.sum(), np.minimum(0.04 * (sizes - 1), _WIDEST_FAMILY))
     place = np.cumsum(1.0 + new_parent)
     low, high = place[first], place[first + sizes - 1]
     offset = (place - (low + high)[member] / 2) / np.maximum(high - low, 1)[member]

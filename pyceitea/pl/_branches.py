@@ -9,12 +9,12 @@ from ._figure import FONT, MUTED, shorten
 from ._sheet import LEGEND_LINE, Sheet, text_width
 
 _STEM = "#8a8a8a"
-_BATCH = "#c2410c"
+_BATCH, _RING = "#c2410c", 0.06
 _SMALL = FONT - 2
 _SPLITS: dict[str, dict[str, Any]] = {
     "discrete": {"colors": "#222222", "width": 1.9},
-    "gradient": {"colors": "#222222", "width": 1.5, "linestyles": [(0, (2.6, 1.3))]},
-    "unsupported": {"colors": _STEM, "width": 1.3, "linestyles": [(0, (1, 1.6))]},
+    "gradient": {"colors": "#222222", "width": 1.3, "linestyles": [(0, (2, 1.3))]},
+    "unsupported": {"colors": _STEM, "width": 1.3, "linestyles": [(0, (0.8, 1.4))]},
     "untested": {"colors": _STEM, "width": 0.9},
 }
 
@@ -39,12 +39,14 @@ class Branches:
             for value, tip in zip(nodes["support"], is_tip, strict=True)
         ]
         share = nodes["n_cells"].to_numpy() / nodes["n_cells"].iloc[0]
-        self.diameter = np.maximum(0.72 * self.line * np.sqrt(share), 0.05)
+        self.diameter = np.maximum(0.72 * self.line * np.sqrt(share), 0.065)
+        self.flagged = nodes["follows_batch"].to_numpy() & ~is_tip
+        self.reach = (self.diameter + _RING * self.flagged) / 2
         self.x = np.zeros(len(nodes) + 1)
         for row, above in enumerate(nodes["above"]):
             if not is_tip[row]:
                 text = text_width([self.labels[row], self.notes[row]], _SMALL)
-                discs = self.diameter[[row, max(above, 0)]].mean()
+                discs = self.reach[[row, max(above, 0)]].sum()
                 self.x[row] = self.x[above] + max(text + discs + 0.1, 0.36)
         self.x = np.where(is_tip, self.x.max() + 0.3, self.x[:-1])
         self.label_x = self.x.max() + self.diameter[is_tip].max() / 2 + 0.06
@@ -52,7 +54,6 @@ class Branches:
         self.width = self.label_x + text_width(np.array(self.labels)[is_tip], self.font)
         inner = nodes[~is_tip]
         self.kinds = [kind for kind in _SPLITS if (inner["split"] == kind).any()]
-        self.flagged = nodes["follows_batch"].to_numpy() & ~is_tip
 
     def y(self, top: float) -> np.ndarray:
         """Where each node lies when the tree starts at ``top``."""
@@ -77,14 +78,14 @@ class Branches:
             if self.is_tip[row]:
                 sheet.text(self.label_x, y[row], label, size=self.font)
                 continue
-            right = x[row] - self.diameter[row] / 2 - 0.04
+            right = x[row] - self.reach[row] - 0.04
             sheet.text(right, y[row] - 0.06, label, size=_SMALL, ha="right")
             if note:
                 sheet.text(right, y[row] + 0.07, note, size=_SMALL, ha="right", color=MUTED)
 
     @staticmethod
     def _ring(sheet: Sheet, x: Any, y: Any, diameter: Any) -> None:
-        sheet.dots(x, y, diameter + 0.06, "none", edgecolors=_BATCH, linewidths=1.2 * sheet.scale)
+        sheet.dots(x, y, diameter + _RING, "none", edgecolors=_BATCH, linewidths=1.2 * sheet.scale)
 
     def _legend(self) -> list[str]:
         kinds = [] if self.kinds == ["untested"] else self.kinds

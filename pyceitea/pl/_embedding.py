@@ -1,6 +1,7 @@
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal
+import textwrap
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 _BACKGROUND = "#e4e4e4"
 _LEGEND_ROWS = 25
 _CANDIDATES = 200
+_WRAP = 24  # characters
 _PLATE = {"boxstyle": "round,pad=0.12", "facecolor": "#ffffffc0", "linewidth": 0}
 
 
@@ -38,25 +40,20 @@ def _label_groups(
     members = pd.Series(group).groupby(group).indices
     taken = np.empty((0, 4))
     for code in sorted(set(members) - {-1}, key=lambda code: len(members[code])):
-        half = unit * np.array([text_width(labels[code], size) + 0.03, 1.25 * size / 72]) / 2
+        lines = textwrap.wrap(labels[code], _WRAP)
+        half = unit * np.array([text_width(lines, size) + 0.03, 1.25 * len(lines) * size / 72]) / 2
         places = _dense_first(xy[members[code]])
         spread = np.quantile(np.linalg.norm(places - places[0], axis=1), 0.8)
-        if spread < 2 * half[1]:  # The label would hide the group.
-            places = places[0] + (spread + 1.8 * half[1]) * np.array([[0, 1], [0, -1], [0, 0]])
+        if spread < 2 * half[1] / len(lines):  # The label would hide the group.
+            places = places[0] + (spread + half[1] * (1 + 0.8 / len(lines))) * np.array(
+                [[0, 1], [0, -1], [0, 0]]
+            )
+        places[:, 0] = np.clip(places[:, 0], *(ax.get_xlim() + half[0] * np.array([1, -1])))
         overlap = np.maximum(taken[:, 2:] + half - np.abs(places[:, None] - taken[:, :2]), 0)
         x, y = places[overlap.prod(axis=2).sum(axis=1).argmin()]
         taken = np.vstack([taken, [x, y, *half]])
-        ax.text(
-            x,
-            y,
-            labels[code],
-            size=size,
-            color=INK,
-            ha="center",
-            va="center",
-            bbox=_PLATE,
-            **LITERAL,
-        )
+        style: dict[str, Any] = {"size": size, "color": INK, "ha": "center", "va": "center"}
+        ax.text(x, y, "\n".join(lines), bbox=_PLATE, **style, **LITERAL)
 
 
 def _legend(ax: Axes, labels: list[str], colors: list[str]) -> None:

@@ -101,8 +101,7 @@ def _draw_legend(sheet: Sheet, x: float, y: float, step: float, cmap: Any, scale
     sheet.dots(np.full(4, x + 0.1), ys, _diameter(fractions, step), MUTED)
     for middle, fraction in zip(ys, fractions, strict=True):
         sheet.text(x + 0.28, middle, f"{fraction:.0%}", size=_SIZE)
-    ends = ("lowest" if scaled else "0", "highest")
-    sheet.scale_bar(x, ys[-1] + 0.35, "Mean, per gene", cmap, ends)
+    sheet.scale_bar(x, ys[-1] + 0.35, "Mean, per gene", cmap, ("lowest", "highest"))
 
 
 def markers(
@@ -123,9 +122,9 @@ def markers(
 ) -> Axes | None:
     """Draw a dot plot of genes beside the tree, by default each node's markers.
 
-    A dot's area is the share of cells that express the gene, and its colour their mean log value as
-    a share of the gene's highest. A node's rows are framed under its own markers. Nodes that share
-    a name are one row.
+    A dot's area is the share of cells that express the gene, and its colour their mean log value,
+    from the gene's lowest in the plot to its highest. A node's rows are framed under its own
+    markers. Nodes that share a name are one row.
 
     Parameters
     ----------
@@ -172,8 +171,7 @@ def markers(
     is_tip = drawing.nodes["is_tip"].to_numpy()
     classes = Classes(drawing.nodes, np.append(np.cumsum(is_tip) - 1, -1)[drawing.tip])
     moments = Source(expression.matrix, expression.log).moments(classes)[0].columns(columns)
-    means, scaled = moments.means, expression.kind == "scaled"
-    means = means - means.min(axis=0) * scaled
+    means = moments.means - moments.means.min(axis=0)
     shade = means / np.maximum(means.max(axis=0), np.finfo(float).tiny)
 
     branches = Branches(drawing, support=False, max_line=0.24)
@@ -199,6 +197,6 @@ def markers(
     sheet.dots(xs, ys, _diameter(fraction.ravel(), step), cmap(shade.ravel()), **edge)
     for middle, name in zip(x, names, strict=True):
         sheet.text(middle, top - 0.06, name, size=_SIZE, rotation=90, style="italic")
-    _draw_legend(sheet, legend_x, 0.1, step, cmap, scaled)
+    _draw_legend(sheet, legend_x, 0.1, step, cmap, expression.kind == "scaled")
     branches.draw_legend(sheet, legend_x, 2.0)
     return deliver(sheet.ax, "markers", own=ax is None, show=show, save=save)

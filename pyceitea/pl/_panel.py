@@ -56,12 +56,16 @@ def panel_accuracy(
         else:
             points = curve.n_genes, curve.accuracy, curve.sd
             handles.append(ax.errorbar(*points, marker="o", ms=4, elinewidth=0.8, **style))
-    ax.set(xlabel="Genes", ylabel="Held-out accuracy", xlim=(0, 1.05 * curves[0].n_genes[-1]))
+    ax.set_xlabel("Genes", size=FONT)
+    ax.set_ylabel("Held-out accuracy", size=FONT)
+    ax.tick_params(labelsize=FONT)
+    ax.set_xlim(0, 1.05 * curves[0].n_genes[-1])
     ax.set_ylim(max(ax.get_ylim()[0], 0), 1.01)
     ax.set_title(f"Accuracy, {score_caption(score)}", size=FONT + 1)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     ax.spines[["top", "right"]].set_visible(False)
+    ax.grid(visible=False)
     ax.grid(axis="y", color=FAINT, linewidth=0.5)
     ax.legend(handles=handles, fontsize=FONT, edgecolor="none")
     return deliver(ax, "panel_accuracy", own=own, show=show, save=save)

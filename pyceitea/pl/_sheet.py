@@ -10,10 +10,12 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.font_manager import FontProperties, findfont, get_font
 
+from .._core.messages import log
 from ._figure import FONT, INK, LITERAL, MUTED, inches_of, shorten
 
 MARGIN = 0.12
 LEGEND_LINE = 0.19
+_SMALLEST_SCALE = 0.55
 _LARGEST = 200  # inches; image formats end at 65,536 pixels
 
 
@@ -69,6 +71,11 @@ class Sheet:
         self.ax = ax
         room = inches_of(ax)
         self.scale = min(room[0] / width, room[1] / height, 1.25)
+        if self.scale < _SMALLEST_SCALE:
+            log.warning(
+                f"The plot needs about {width:.0f} x {height:.0f} inches and has {room[0]:.1f} x "
+                f"{room[1]:.1f}, so its text is very small. Give it more room, or fewer nodes."
+            )
         ax.set(xlim=(0, width), ylim=(height, 0), aspect="auto" if stretch else "equal")
         ax.set_axis_off()
 

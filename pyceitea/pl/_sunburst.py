@@ -1,11 +1,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.collections import PatchCollection
 from matplotlib.patches import Wedge
+from scipy.optimize import isotonic_regression
 
 from .._prepare.drawing import drawing_of
 from .._prepare.stored import KEY
@@ -18,24 +19,37 @@ if TYPE_CHECKING:
     from anndata import AnnData
     from matplotlib.axes import Axes
 
-_HOLE, _BAND = 0.48, 0.22
+_HOLE, _BAND, _LEADER = 0.48, 0.22, 0.2
 _SIZE = FONT - 1
 _TEXT_HEIGHT = 1.15 * _SIZE / 72
 
 
-class _Disc:
-    """Rings around a centre. Angles are in turns, clockwise from the top."""
+def _offset(turn: Any, radius: Any) -> np.ndarray:
+    """The x and y of a point from the centre. Angles are in turns, clockwise from the top."""
+    return radius * np.array([np.sin(2 * np.pi * turn), -np.cos(2 * np.pi * turn)])
 
-    def __init__(self, sheet: Sheet, centre: float) -> None:
+
+def _spread(turns: np.ndarray, radius: float) -> np.ndarray:
+    """The nearest angles, in the same order, at which labels at this radius do not overlap."""
+    step = min(_TEXT_HEIGHT / (2 * np.pi * radius), 1 / len(turns))
+    ladder = step * np.arange(len(turns))
+    moved = isotonic_regression(turns - ladder).x
+    return ladder + np.clip(moved, step / 2, 1 - step / 2 - ladder[-1])
+
+
+class _Disc:
+    """Rings around a centre."""
+
+    def __init__(self, sheet: Sheet, centre: np.ndarray) -> None:
         self.sheet, self.centre = sheet, centre
 
     def at(self, turn: float, radius: float) -> tuple[float, float]:
-        angle = 2 * np.pi * turn
-        return self.centre + radius * np.sin(angle), self.centre - radius * np.cos(angle)
+        x, y = self.centre + _offset(turn, radius)
+        return x, y
 
     def sectors(self, bounds: np.ndarray, colors: Sequence[str], gap: float) -> None:
         """Fill sectors given as rows of first turn, last turn, inner and outer radius."""
-        centre = (self.centre, self.centre)
+        centre = self.at(0, 0)
         wedges = [
             Wedge(centre, outer, 360 * first - 90, 360 * last - 90, width=outer - inner)
             for first, last, inner, outer in bounds
@@ -62,26 +76,34 @@ class _Disc:
         style = {"size": _SIZE, "ha": "center", "rotation": rotation, "color": ink_on(color)}
         self.sheet.text(*self.at(turn, radius), text, **style)
 
-    def labels_around(self, texts: list[str], turns: np.ndarray, radius: float) -> None:
-        """Write outside the rings, moving crowded labels apart and pointing back to their place."""
-        from scipy.optimize import isotonic_regression
-
-        step = min(_TEXT_HEIGHT / (2 * np.pi * (radius + 0.2)), 1 / len(texts))
-        ladder = step * np.arange(len(texts))
-        moved = np.clip(isotonic_regression(turns - ladder).x, step / 2, 1 - step / 2 - ladder[-1])
+    def labels_around(
+        self, texts: list[str], turns: np.ndarray, places: np.ndarray, rim: float
+    ) -> None:
+        """Write outside the rings at ``places``, with lines that lead back to ``turns``."""
         leaders = []
-        for text, turn, place in zip(texts, turns, moved + ladder, strict=True):
-            leaders.append(
-                [self.at(turn, radius), self.at(turn, radius + 0.04), self.at(place, radius + 0.17)]
-            )
+        for text, turn, place in zip(texts, turns, places, strict=True):
+            bend, end = self.at(turn, rim + 0.04), self.at(place, rim + _LEADER - 0.03)
+            leaders.append([self.at(turn, rim), bend, end])
             self.sheet.text(
-                *self.at(place, radius + 0.2),
+                *self.at(place, rim + _LEADER),
                 text,
                 size=_SIZE,
                 ha="right" if place > 0.5 else "left",
                 rotation=90 - 360 * place + 180 * (place > 0.5),
             )
         self.sheet.lines(leaders, colors=MUTED, width=0.5)
+
+    def band(self, counts: np.ndarray, colors: list[str], outer: float) -> None:
+        """Draw a ring that divides each tip, a row of ``counts``, among its columns."""
+        tip, category = np.nonzero(counts)
+        edges = np.append(0, np.cumsum(counts[tip, category])) / counts.sum()
+        radii = np.tile([outer - _BAND, outer], (len(tip), 1))
+        self.sectors(
+            np.column_stack([edges[:-1], edges[1:], radii]), [colors[c] for c in category], 0
+        )
+        turns = np.cumsum(counts.sum(axis=1)) / counts.sum()
+        borders = [[self.at(turn, radius) for radius in radii[0]] for turn in turns]
+        self.sheet.lines(borders, colors="white", width=0.9)
 
 
 def sunburst(
@@ -115,15 +137,29 @@ def sunburst(
     tip_labels = np.array(labels)[is_tip].tolist()
     radius = max(min(1.1 + 0.35 * depth.max(), 2.6), len(tip_labels) * _TEXT_HEIGHT / 4.2)
     rim = radius + (_BAND + 0.04) * len(parts)
-    centre = rim + 0.25 + text_width(tip_labels, _SIZE)
-    keys = [Key(part.name, part.categories, part.colors, 2 * centre / len(parts)) for part in parts]
-    width = 2 * centre + max((legend.width + 0.2 for legend in keys), default=0)
-    height = max(2 * centre, sum(legend.height for legend in keys))
-    sheet = Sheet(ax, width, height, stretch=False)
-    disc = _Disc(sheet, centre)
-
     share = n_cells / n_cells[0]
     first = np.cumsum(share * is_tip) - share * is_tip
+    turns = (first + share / 2)[is_tip]
+    places = _spread(turns, rim + _LEADER)
+    ends = _offset(
+        places, rim + _LEADER + np.array([text_width(text, _SIZE) for text in tip_labels])
+    )
+    centre = np.maximum(-ends.min(axis=1), rim) + 0.1
+    width, height = centre + np.maximum(ends.max(axis=1), rim) + 0.1
+    keys = [
+        Key(
+            part.name + f" (ring {n})" * (len(parts) > 1),
+            part.categories,
+            part.colors,
+            height / len(parts),
+        )
+        for n, part in enumerate(parts, 1)
+    ]
+    beside = max((legend.width + 0.2 for legend in keys), default=0)
+    tall = sum(legend.height for legend in keys)
+    sheet = Sheet(ax, width + beside, max(height, tall), stretch=False)
+    disc = _Disc(sheet, centre)
+
     ring = (radius - _HOLE) / max(depth.max(), 1)
     inner = _HOLE + ring * np.maximum(depth - 1, 0)
     bounds = np.column_stack([first, first + share, inner, np.where(is_tip, radius, inner + ring)])
@@ -131,24 +167,15 @@ def sunburst(
     disc.sectors(bounds[drawn], nodes["color"][drawn].tolist(), 0.9)
     for row in np.flatnonzero(drawn & ~is_tip):
         disc.label_inside(labels[row], bounds[row], nodes["color"].iloc[row])
-    disc.labels_around(tip_labels, (first + share / 2)[is_tip], rim)
-    sheet.text(centre, centre - 0.08, shorten(labels[0], 12), ha="center")
+    disc.labels_around(tip_labels, turns, places, rim)
+    sheet.text(*disc.at(0, 0.08), shorten(labels[0], 12), ha="center")
     sheet.text(
-        centre, centre + 0.09, f"{n_cells[0]:,} cells", size=FONT - 2, color=MUTED, ha="center"
+        *disc.at(0.5, 0.09), f"{n_cells[0]:,} cells", size=FONT - 2, color=MUTED, ha="center"
     )
 
-    top = (height - sum(legend.height for legend in keys)) / 2
-    for number, (part, legend) in enumerate(zip(parts, keys, strict=True)):
-        counts = part.values[is_tip]
-        tip, category = np.nonzero(counts)
-        edges = np.append(0, np.cumsum(counts[tip, category])) / n_cells[0]
-        outer = np.full(len(tip), radius + (_BAND + 0.04) * (number + 1))
-        band = np.column_stack([edges[:-1], edges[1:], outer - _BAND, outer])
-        disc.sectors(band, [part.colors[code] for code in category], 0)
-        borders = [
-            [disc.at(turn, outer[0] - _BAND), disc.at(turn, outer[0])] for turn in first[is_tip]
-        ]
-        sheet.lines(borders, colors="white", width=0.9)
-        legend.draw(sheet, 2 * centre + 0.2, top)
+    top = max(height - tall, 0) / 2
+    for number, (part, legend) in enumerate(zip(parts, keys, strict=True), 1):
+        disc.band(part.values[is_tip], part.colors, radius + (_BAND + 0.04) * number)
+        legend.draw(sheet, width + 0.2, top)
         top += legend.height
     return deliver(sheet.ax, "sunburst", own=ax is None, show=show, save=save)
