@@ -61,7 +61,8 @@ def as_graph(matrix: Any) -> sparse.csr_matrix:
 
 def symmetrize(graph: sparse.csr_matrix) -> sparse.csr_matrix:
     """Add the transpose, drop the diagonal and scale the weights to sum to 1."""
-    graph = from_arrays(_add_transpose(arrays(graph)))
+    ordered = graph if graph.has_sorted_indices else graph.sorted_indices()
+    graph = from_arrays(_add_transpose(arrays(ordered)))
     if graph.nnz:
         graph.data /= graph.data.max()
         graph.data /= graph.data.sum()
@@ -70,7 +71,7 @@ def symmetrize(graph: sparse.csr_matrix) -> sparse.csr_matrix:
 
 @kernel
 def _add_transpose(graph: Arrays) -> Arrays:
-    """Half of the graph plus half of its transpose, with sorted rows and no diagonal."""
+    """Half of a graph with sorted rows, plus half of its transpose, without the diagonal."""
     indptr, indices, weights = graph
     size = len(indptr) - 1
     fill = np.zeros(size + 2, np.int32)
@@ -92,13 +93,8 @@ def _add_transpose(graph: Arrays) -> Arrays:
     sums = np.empty(2 * indptr[size])
     used = 0
     for vertex in range(size):
-        own, own_end = indptr[vertex], indptr[vertex + 1]
-        row, row_weights = indices[own:own_end], weights[own:own_end]
-        for position in range(1, len(row)):
-            if row[position] < row[position - 1]:
-                order = np.argsort(row)
-                row, row_weights = row[order], row_weights[order]
-                break
+        row = indices[indptr[vertex] : indptr[vertex + 1]]
+        row_weights = weights[indptr[vertex] : indptr[vertex + 1]]
         i, j = 0, fill[vertex]
         while i < len(row) or j < fill[vertex + 1]:
             if j == fill[vertex + 1] or (i < len(row) and row[i] <= incoming[j]):

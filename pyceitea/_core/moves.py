@@ -126,7 +126,7 @@ def move_vertices(
 @kernel
 def compact(labels: np.ndarray) -> int:
     """Renumber labels in place, in order of first appearance, and return how many there are."""
-    new = np.full(labels.max() + 1, -1, np.int32)
+    new = np.full(len(labels), -1, np.int32)
     count = 0
     for position, label in enumerate(labels):
         if new[label] < 0:

@@ -7,8 +7,8 @@ from typing import Any, Literal
 import numpy as np
 from scipy import sparse
 
-from .distances import refuse_distances
-from .graph import as_graph, renumber
+from .distances import as_similarities
+from .graph import renumber
 from .local import local_partition
 from .options import as_seed, check_choice
 
@@ -93,6 +93,4 @@ def partition(
     [0, 0, 0, 1, 1, 1]
     """
     solve = Solver(solver, objective, as_seed(random_state), n_jobs, betas, n_eigenvectors)
-    graph = as_graph(graph)
-    refuse_distances(graph)
-    return solve(graph)
+    return solve(as_similarities(graph))

@@ -7,8 +7,9 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
+from .._core.distances import as_similarities
 from .._core.options import as_seed, check_choice
-from .._tree.build import as_points, as_similarities, build
+from .._tree.build import as_points, build
 from .._tree.settings import Settings
 
 
@@ -33,7 +34,7 @@ class CeiTEA(ClusterMixin, BaseEstimator):
     resolution
         Above 1 for finer default clusters, below 1 for coarser ones.
     min_size
-        Cells in the smallest cluster; by default 10, or fewer in small data.
+        Cells in the smallest cluster; by default 5, fewer under 50 cells, and 1 on a graph alone.
     random_state
         Seed.
     n_jobs

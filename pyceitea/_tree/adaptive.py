@@ -16,6 +16,7 @@ from .settings import Settings
 from .subgroups import finest_groups
 from .table import DISCRETE, GRADIENT, NO_SPLIT, UNSUPPORTED, UNTESTED, MergeTree
 
+_MIN_SIZE = 5
 _SAMPLE = 20_000
 _MAX_DIMENSIONS = 100
 
@@ -90,7 +91,7 @@ def _principal_axes(points: np.ndarray) -> tuple[np.ndarray, float]:
 def supported_tree(graph: sparse.csr_matrix, points: np.ndarray, settings: Settings) -> MergeTree:
     """The tree of a graph whose splits are tested in an embedding of the same cells."""
     points, spread = _principal_axes(points)
-    usual_size = min(Rule.min_size, max(len(points) // 10, 2))
+    usual_size = min(_MIN_SIZE, max(len(points) // 10, 2))
     min_size = settings.min_size or usual_size
     rule = Rule(len(points), spread, settings.resolution, min(min_size, usual_size))
 

@@ -5,8 +5,6 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._core.distances import refuse_distances
-from .._core.graph import as_graph
 from .._core.neighbors import neighbor_graph
 from .._core.threads import single_threaded
 from .adaptive import graph_tree, supported_tree
@@ -37,14 +35,6 @@ def as_points(embedding: Any, name: str = "The embedding") -> np.ndarray:
     return points
 
 
-def as_similarities(matrix: Any) -> sparse.csr_matrix:
-    """Validate a user's graph of cells."""
-    graph = as_graph(matrix)
-    check_size(graph.shape[0])
-    refuse_distances(graph)
-    return graph
-
-
 def graph_of(points: np.ndarray, settings: Settings) -> sparse.csr_matrix:
     """The neighbour graph of an embedding."""
     if len(points) == 1:
@@ -62,6 +52,7 @@ def build(
         order = np.lexsort(points[:, :2].T)
         points = points[order]
         return build(points, graph_of(points, settings), settings).subset(np.argsort(order))
+    check_size(graph.shape[0])
     with single_threaded():
         if settings.method == "paper":
             tree = paper_tree(graph, settings.solve)

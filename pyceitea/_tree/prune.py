@@ -5,7 +5,6 @@ import numpy as np
 from .._core.jit import kernel
 
 
-@kernel
 def prune(
     parent: np.ndarray, cohesion: np.ndarray, volume: np.ndarray, fixed: np.ndarray
 ) -> np.ndarray:
@@ -15,12 +14,25 @@ def prune(
     term weighted by its parent's share of the volume. Dynamic programming over each node and its
     nearest kept ancestor finds the minimum exactly. The root and the leaves must be ``fixed``.
     """
-    size = len(parent)
     log_volume = np.log(np.maximum(volume, 1e-300))
+    keep_from = np.where(fixed, -np.inf, np.inf)
+    _find_thresholds(parent, cohesion, volume, log_volume, fixed, keep_from)
+    return _keep(parent, volume.copy(), keep_from)
+
+
+@kernel
+def _find_thresholds(
+    parent: np.ndarray,
+    cohesion: np.ndarray,
+    volume: np.ndarray,
+    log_volume: np.ndarray,
+    fixed: np.ndarray,
+    keep_from: np.ndarray,
+) -> None:
+    """A node is worth keeping once its nearest kept ancestor is large enough: find that volume."""
+    size = len(parent)
     # below[node][i]: least entropy under the node if the nearest kept one is i steps above it.
     below = [np.zeros(0) for _ in range(size)]
-    # A node is worth keeping once that ancestor is large enough, so one volume records the choice.
-    keep_from = np.where(fixed, -np.inf, np.inf)
     reach = np.zeros(size, np.int64)  # ancestors that can be the nearest kept one
     for node in range(size - 2, -1, -1):
         reach[node] = 1 if fixed[parent[node]] else reach[parent[node]] + 1
@@ -42,7 +54,12 @@ def prune(
             above = parent[above]
         below[node] = np.zeros(0)
 
-    keep, nearest = fixed.copy(), volume.copy()
+
+@kernel
+def _keep(parent: np.ndarray, nearest: np.ndarray, keep_from: np.ndarray) -> np.ndarray:
+    """Apply the thresholds from the root down. ``nearest`` starts as each node's own volume."""
+    size = len(parent)
+    keep = np.ones(size, np.bool_)
     for node in range(size - 2, -1, -1):
         keep[node] = nearest[parent[node]] >= keep_from[node]
         if not keep[node]:

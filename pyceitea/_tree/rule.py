@@ -18,8 +18,8 @@ class Rule:
     n_cells: int
     spread: float
     """The standard deviation of the embedding along its longest axis."""
-    resolution: float = 1.0
-    min_size: int = 5
+    resolution: float
+    min_size: int
 
     discrete_support: float = 5.0
     """Halving a Gaussian cloud gives 2.7, and halving a uniform one 3.5."""

@@ -85,12 +85,21 @@ def _held_out_scores(whitened: np.ndarray, n_first: int, kept: float) -> np.ndar
 
 
 @kernel
-def _valley(scores: np.ndarray, n_first: int, weights: tuple[float, float]) -> float:
+def _mean_and_variance(values: np.ndarray) -> tuple[float, float]:
+    mean, squares = values.sum() / len(values), 0.0
+    for value in values:
+        squares += (value - mean) ** 2
+    return mean, squares / len(values)
+
+
+@kernel
+def _valley(
+    scores: np.ndarray, n_first: int, weights: tuple[float, float], low: float, high: float
+) -> float:
     """The lowest density between the two means, over the density at the thinner of them.
 
     The ratio is an upper bound, two standard errors above the estimate.
     """
-    high, low = scores[:n_first].mean(), scores[n_first:].mean()
     mass, variance = np.zeros(_BINS + 1), np.zeros(_BINS + 1)
     for cell in range(len(scores)):
         weight = weights[0] if cell < n_first else weights[1]
@@ -128,8 +137,10 @@ def _measure(points: np.ndarray, first: np.ndarray, second: np.ndarray, cap: int
     n_first, dims = min(len(first), cap), points.shape[1]
     size = n_first + min(len(second), cap)
     values = np.zeros((dims, size + 1))
-    gap = _residuals(points, first, values, 0, n_first)
-    gap -= _residuals(points, second, values, n_first, size)
+    gap = _residuals(points, first, values, np.int64(0), n_first)
+    second_mean = _residuals(points, second, values, n_first, size)
+    for i in range(dims):
+        gap[i] -= second_mean[i]
     scatter = np.dot(values, values.T)
     squared_gap, spread, spread_along = 0.0, 0.0, 0.0
     for i in range(dims):
@@ -154,13 +165,13 @@ def _measure(points: np.ndarray, first: np.ndarray, second: np.ndarray, cap: int
         scatter[i, i] += (1 - kept) * (spread / dims + floor)
     _whiten(scatter, values)
     scores = _held_out_scores(values, n_first, kept)
-    one, other = scores[:n_first], scores[n_first:]
-    held_out_gap = one.mean() - other.mean()
-    if held_out_gap > 0:
-        variance = (one.var() + other.var()) / 2
-        result[SUPPORT] = held_out_gap / np.sqrt(max(variance, 1e-6 * held_out_gap**2))
+    high, first_variance = _mean_and_variance(scores[:n_first])
+    low, second_variance = _mean_and_variance(scores[n_first:])
+    if high > low:
+        variance = max((first_variance + second_variance) / 2, 1e-6 * (high - low) ** 2)
+        result[SUPPORT] = (high - low) / np.sqrt(variance)
         weights = (len(first) / n_first, len(second) / (size - n_first))
-        result[VALLEY] = _valley(scores, n_first, weights)
+        result[VALLEY] = _valley(scores, n_first, weights, low, high)
     return result
 
 

@@ -66,7 +66,7 @@ def _join_blocks(graph: sparse.csr_matrix, leaf: np.ndarray) -> np.ndarray:
 
 
 def _are_clear(graph: sparse.csr_matrix, leaf: np.ndarray) -> bool:
-    """Whether nearly all vertices lie in groups that are near-cliques and stand out from all others."""
+    """Whether nearly all vertices lie in near-cliques that stand out from all other groups."""
     within, across = _per_pair(graph, leaf)
     rival = np.zeros(len(within))
     np.maximum.at(rival, np.r_[across.row, across.col], np.tile(across.data, 2))

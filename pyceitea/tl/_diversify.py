@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .._core.distances import as_similarities
 from .._core.messages import log
 from .._core.options import as_seed
 from .._prepare.cells import Cells
 from .._prepare.source import Source, choose_source, is_plain_pca
 from .._prepare.stored import KEY, read_tree
 from .._prepare.values import expression_of, has_expression
-from .._tree.build import as_points, as_similarities
+from .._tree.build import as_points
 from .._tree.diversify import Rebuilder, diversified
 from .._tree.settings import Settings
 from ._store import cells_of, report, store

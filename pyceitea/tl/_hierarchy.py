@@ -4,13 +4,14 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from .. import __version__
+from .._core.distances import as_similarities
 from .._core.messages import log
 from .._core.options import as_seed
 from .._prepare.cells import Cells
 from .._prepare.source import choose_source
 from .._prepare.stored import KEY, read_tree
 from .._prepare.values import expression_of
-from .._tree.build import as_points, as_similarities, build
+from .._tree.build import as_points, build
 from .._tree.settings import Settings, check_size
 from ._store import report, store
 
