@@ -27,9 +27,11 @@ enrichNodes(
 \item{n}{How many of each node's markers to test.}
 
 \item{max.p.value, min.genes, min.ratio}{Keep a set if its adjusted p-value is at
-most this, and it holds at least this many, and this share, of the markers.}
+most this, and the markers include at least this many, and this share, of its
+measured genes.}
 
-\item{symbols}{The gene column whose names the sets use, if not the row names.}
+\item{symbols}{The gene column that names genes as the sets do. By default the
+row names or a usual column of symbols, whichever matches more genes.}
 
 \item{k}{An exact number of nodes, which may go below the default clusters.}
 
@@ -48,7 +50,10 @@ the measured counts of all cells, never an SCT, integrated or sketch assay.}
 \item{name}{The name under which the tree is stored.}
 }
 \value{
-A data frame with a row for each node and enriched set.
+A data frame with a row for each \code{node} and enriched set (\code{term}), the
+strongest of each node first: \code{n_hits} among the set's \code{set_size} measured
+genes, their \code{hit_ratio}, the hypergeometric test's \code{odds_ratio}, \code{p_value} and
+\code{p_adjusted}, and the \code{genes} that were hit.
 }
 \description{
 Tests each node's top markers against gene sets, offline, with the measured

@@ -7,8 +7,9 @@
 #'
 #' @details
 #' Node ids are paths, largest child first: the root is `C`, its children `C1`
-#' and `C2`, and theirs `C1.1` and `C1.2`. Ids never change. Wherever a function
-#' takes a node, give its id or its name.
+#' and `C2`, and theirs `C1.1` and `C1.2`. An id such as `C1+2` stands for
+#' `C1` together with two of its siblings. Ids never change. Wherever a
+#' function takes a node, give its id or its name.
 #'
 #' `length()` and `names()` refer to the cells, and `[` keeps some of them.
 #'

@@ -8,10 +8,15 @@
 #' @param gene.sets A named list of character vectors, or the path of a GMT file.
 #' @param n How many of each node's markers to test.
 #' @param max.p.value,min.genes,min.ratio Keep a set if its adjusted p-value is at
-#'   most this, and it holds at least this many, and this share, of the markers.
-#' @param symbols The gene column whose names the sets use, if not the row names.
+#'   most this, and the markers include at least this many, and this share, of its
+#'   measured genes.
+#' @param symbols The gene column that names genes as the sets do. By default the
+#'   row names or a usual column of symbols, whichever matches more genes.
 #'
-#' @return A data frame with a row for each node and enriched set.
+#' @return A data frame with a row for each `node` and enriched set (`term`), the
+#'   strongest of each node first: `n_hits` among the set's `set_size` measured
+#'   genes, their `hit_ratio`, the hypergeometric test's `odds_ratio`, `p_value` and
+#'   `p_adjusted`, and the `genes` that were hit.
 #'
 #' @examples
 #' sce <- runCeiTEA(exampleCells())

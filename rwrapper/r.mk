@@ -4,7 +4,7 @@ R_LIBRARY ?= $(abspath .Rlib)
 export R_LIBS := $(R_LIBRARY)$(if $(R_LIBS),:$(R_LIBS))
 R_ENV := RETICULATE_PYTHON="$(PYTHON)" LC_ALL=C.UTF-8
 
-R_DEBIAN := r-base-core libpython3-dev pandoc qpdf \
+R_DEBIAN := r-base-core git libpython3-dev pandoc qpdf \
 	$(addprefix r-cran-,ape biocmanager callr ggplot2 igraph knitr lintr matrix remotes \
 		reticulate rmarkdown roxygen2 seurat testthat uwot withr) \
 	$(addprefix r-bioc-,bioccheck biocstyle bluster go.db hdf5array hsmmsinglecell limma \
@@ -14,3 +14,21 @@ R_DEBIAN := r-base-core libpython3-dev pandoc qpdf \
 
 r-deps:
 	$(APT_INSTALL) $(R_DEBIAN)
+	if apt-cache show r-bioc-spatialexperiment >/dev/null 2>&1; then \
+		$(APT_INSTALL) r-bioc-spatialexperiment; fi
+	mkdir -p "$(R_LIBRARY)"
+	Rscript rwrapper/tools/dependencies.R
+
+r-docs: r-deps
+	$(R_ENV) Rscript rwrapper/tools/conventional.R docs
+
+r-lint:
+	$(R_ENV) Rscript rwrapper/tools/lint.R
+
+# FILTER=seurat runs only the test files of that name.
+r-test:
+	R CMD INSTALL --library="$(R_LIBRARY)" .
+	$(R_ENV) Rscript rwrapper/tools/test.R $(FILTER)
+
+r-check:
+	$(R_ENV) bash rwrapper/tools/check

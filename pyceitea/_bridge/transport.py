@@ -107,7 +107,7 @@ def encode(value: Any) -> dict[str, Any]:
         return {"type": "list", "names": names, "items": [encode(item) for item in value.values()]}
     if isinstance(value, pd.Series | pd.Index):
         return _encode_vector(value.values)
-    if isinstance(value, pd.Categorical):
+    if isinstance(value, pd.api.extensions.ExtensionArray):
         return _encode_vector(value)
     array = np.asarray(value)
     has_shape = array.ndim > 1 or array.shape == (1,)

@@ -41,3 +41,37 @@ asReduction <- function(points, name, assay = "RNA") {
     colnames(points) <- paste0(key, seq_len(ncol(points)))
     SeuratObject::CreateDimReducObject(points, key = key, assay = assay)
 }
+
+panel <- once(function() selectPanel(clustered(), n = 12))
+
+evaluation <- once(function() evaluatePanel(clustered(), panel(), n.splits = 2, sizes = 4))
+
+# Real cells: the most variable genes of a myoblast time course, in FPKM.
+myoblasts <- once(function() {
+    skip_if_not_installed("HSMMSingleCell")
+    hsmm <- new.env()
+    utils::data("HSMM_expr_matrix", package = "HSMMSingleCell", envir = hsmm)
+    values <- round(hsmm$HSMM_expr_matrix, 2)
+    values <- values[order(-rowVars(log1p(values)))[1:500], ]
+    SingleCellExperiment(list(fpkm = values))
+})
+
+nodesOf <- function(x) cellHierarchy(x)@nodes
+
+expect_same_tree <- function(x, y) {
+    expect_identical(nodesOf(x), nodesOf(y))
+    expect_identical(unname(cellHierarchy(x)@leaf), unname(cellHierarchy(y)@leaf))
+}
+
+expect_same_classes <- function(found, known) {
+    expect_identical(match(found, unique(found)), match(known, unique(known)))
+}
+
+pythonPath <- function() ceiteaStatus()$python
+
+# Run this package's Python code in a process of its own.
+runPython <- function(...) {
+    withr::local_envvar(PYTHONPATH = .pythonFolder())
+    output <- suppressWarnings(system2(pythonPath(), shQuote(c(...)), TRUE, TRUE))
+    expect(is.null(attr(output, "status")), paste(output, collapse = "\n"))
+}

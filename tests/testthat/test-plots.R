@@ -1,0 +1,40 @@
+layerWith <- function(plot, geom) {
+    withr::with_pdf(NULL, expect_silent(print(plot)))
+    ggplot2::layer_data(plot, which(vapply(plot$layers, function(l) is(l$geom, geom), NA))[1])
+}
+
+test_that("the tree has a point per node, and bars that show the composition", {
+    sce <- clustered()
+    sce$group <- replace(sce$condition, 1:50, NA)
+    plot <- plotHierarchy(sce, composition = "group")
+    expect_identical(layerWith(plot, "GeomPoint")$colour, nodeTable(sce)$color)
+    bars <- layerWith(plot, "GeomRect")
+    expect_equal(bars$xmax - bars$xmin,
+        c(proportions(table(sce$ceitea, sce$group, useNA = "ifany"), 1)))
+    expect_error(plotHierarchy(sce, composition = colnames(sce)), "600 different values")
+})
+
+test_that("a wedge's area is its share of its ring", {
+    nodes <- nodeTable(clustered())
+    wedges <- split(layerWith(plotSunburst(clustered()), "GeomPolygon"), ~group)
+    areas <- vapply(wedges, function(w) abs(sum(diff(w$x) * (w$y[-1] + w$y[-nrow(w)]),
+        (w$x[1] - w$x[nrow(w)]) * (w$y[1] + w$y[nrow(w)]))) / 2, 0)
+    expect_equal(unname(areas), pi * (2 * nodes$level + 1) * nodes$n_cells / 600,
+        tolerance = 1e-3)
+})
+
+test_that("one cluster and 200 clusters are drawn", {
+    many <- hierarchyFromLabels(list(1:200 %% 7, 1:200))
+    expect_identical(nrow(layerWith(plotHierarchy(many), "GeomPoint")), 208L)
+    expect_identical(nrow(layerWith(plotHierarchy(many, k = 1), "GeomPoint")), 1L)
+    expect_length(unique(layerWith(plotSunburst(many), "GeomPolygon")$group), 208L)
+    expect_length(unique(layerWith(plotSunburst(many, k = 1), "GeomPolygon")$group), 1L)
+})
+
+test_that("the panel's plots show its genes, curve and confusion", {
+    expect_identical(nrow(layerWith(plotPanel(panel()), "GeomTile")), 12L * 6L)
+    curve <- subset(panelScores(evaluation()), score == "measured" & method != "all_genes")
+    expect_setequal(layerWith(plotPanelAccuracy(evaluation()), "GeomPointrange")$y,
+        curve$accuracy)
+    expect_identical(nrow(layerWith(plotPanelConfusion(evaluation()), "GeomTile")), 36L)
+})
