@@ -39,7 +39,7 @@ def tree_distance(graph: csr_matrix, truth: pd.DataFrame, method: str) -> float:
     return ct.metrics.clustering_information_distance(tree, truth)
 
 
-def clock(function: Callable[..., Any], *args: Any, **options: Any) -> tuple[Any, float]:
+def cpu_clock(function: Callable[..., Any], *args: Any, **options: Any) -> tuple[Any, float]:
     start = time.process_time()
     return function(*args, **options), time.process_time() - start
 
@@ -48,10 +48,10 @@ def measure(graph: csr_matrix, solvers: list[str]) -> dict[str, float]:
     row = {}
     for solver in solvers:
         if solver == "local":
-            labels, row["local s"] = clock(ct.partition, graph, n_jobs=1)
+            labels, row["local s"] = cpu_clock(ct.partition, graph, n_jobs=1)
         else:
             model = ct.CeiTEA(affinity="precomputed", method="paper", n_jobs=1)
-            labels, row["paper tree s"] = clock(model.fit_predict, graph)  # its first layer
+            labels, row["paper tree s"] = cpu_clock(model.fit_predict, graph)  # its first layer
         row[f"{solver} TE"] = ct.topological_entropy(graph, labels)
     return row
 

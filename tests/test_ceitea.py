@@ -13,6 +13,8 @@ from sklearn.neighbors import kneighbors_graph
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import pyceitea as ct
+from pyceitea._core.neighbors import neighbor_graph
+from pyceitea._tree.build import as_points
 
 
 @parametrize_with_checks([ct.CeiTEA()])
@@ -151,3 +153,14 @@ def test_runs_where_no_compile_cache_can_be_written():
     )
     result = subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True)
     assert result.stdout.split() == ["2.0", "None"], result.stderr
+
+
+def test_input_past_a_limit_is_refused_before_any_work():
+    with pytest.raises(ValueError, match="40,000,000 cells, past the limit"):
+        as_points(np.broadcast_to(np.float32(0), (40_000_000, 2)))
+    with pytest.raises(ValueError, match="past the limit of 4,294,967,296 values"):
+        as_points(sparse.csr_matrix((1_000_000, 30_000)))
+    with pytest.raises(ValueError, match="Lower n_neighbors"):
+        neighbor_graph(np.broadcast_to(np.float32(0), (3_000_000, 2)), 500)
+    with pytest.raises(ValueError, match="limit of 500 levels"):
+        ct.Hierarchy.from_labels([[f"a{level}", f"b{level}"] for level in range(501)])

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from .graph import symmetrize
+from .graph import MAX_EDGES, symmetrize
 from .messages import progress
 from .search import Index, InvertedLists
 from .threads import thread_map
@@ -61,6 +61,11 @@ def nearest_neighbors(
 def neighbor_graph(points: np.ndarray, k: int, *, n_jobs: int | None = None) -> sparse.csr_matrix:
     """The symmetric graph of ``k`` neighbours. Weights fall with distance, on a local scale."""
     size = len(points)
+    if 2 * size * k > MAX_EDGES:
+        raise ValueError(
+            f"{size:,} cells with {k} neighbours each are past the limit of {MAX_EDGES // 2:,} "
+            "links. Lower n_neighbors."
+        )
     neighbors, distances = nearest_neighbors(points, k, n_jobs=n_jobs)
     distances -= distances[:, :1].copy()
     distances /= np.maximum(distances.mean(axis=1, keepdims=True), np.finfo(np.float32).tiny)

@@ -1,0 +1,49 @@
+"""The manual's examples run, and its pages agree with the package."""
+
+import re
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import pytest
+from embedded_r import needs_r
+
+import pyceitea as ct
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def examples(page):
+    return re.findall(r"^```python\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if examples(p)], ids=lambda page: page.name)
+def test_python_examples_run(page, tmp_path, monkeypatch):
+    if "ct.r." in "".join(examples(page)):
+        needs_r("SingleCellExperiment")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(plt, "show", lambda: plt.close("all"))
+    scope = {}
+    for block in examples(page):
+        exec(compile(block, page.name, "exec"), scope)
+    assert scope["ct"] is ct
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        path = page.parent / target if target else page
+        assert path.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_api_page_lists_every_public_name():
+    text, spaces = (
+        (ROOT / "docs" / "api.md").read_text(),
+        ["tl", "get", "pl", "metrics", "datasets", "r"],
+    )
+    names = [name for name in ct.__all__ if name not in spaces]
+    names += [f"{space}.{name}" for space in spaces for name in getattr(ct, space).__all__]
+    assert [name for name in names if not re.search(rf"ct\.{name}\b", text)] == []
