@@ -21,7 +21,7 @@ from pyceitea._tree.rule import Rule
 RUNS = {200: 10, 2000: 4, 20_000: 1}
 VARIANTS = [
     {},
-    *({"discrete_support": x} for x in (4.5, 6.0)),
+    *({"sufficient_support": x} for x in (4.5, 6.0)),
     *({"gradient_density": x} for x in (0.2, 0.45)),
     *({"gradient_distance": x} for x in (0.5, 1.0)),
     *({"enough_cells": x} for x in (16, 36)),

@@ -7,6 +7,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from scipy.linalg import block_diag
 from sklearn.metrics import adjusted_rand_score as ari
 from sklearn.neighbors import kneighbors_graph

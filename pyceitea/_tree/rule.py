@@ -21,8 +21,10 @@ class Rule:
     resolution: float
     min_size: int
 
-    discrete_support: float = 5.0
+    discrete_support: float = 4.5
     """Halving a Gaussian cloud gives 2.7, and halving a uniform one 3.5."""
+    sufficient_support: float = 5.0
+    """What keeps two sides apart by itself. It is higher, because thousands of pairs are tested."""
     discrete_valley: float = 0.4
     enough_cells: int = 24
     """A smaller side needs more evidence: few links to the other, or rarity and higher support."""
@@ -35,11 +37,9 @@ class Rule:
     round_elongation: float = 1.5
     round_support: float = 3.5
 
-    def is_discrete(self, measures: np.ndarray) -> Any:
+    def is_discrete(self, measures: np.ndarray, support: float = discrete_support) -> Any:
         """Whether there is a gap between the sides."""
-        return (measures[..., SUPPORT] >= self.discrete_support) | (
-            measures[..., VALLEY] < self.discrete_valley
-        )
+        return (measures[..., SUPPORT] >= support) | (measures[..., VALLEY] < self.discrete_valley)
 
     def is_round(self, measures: np.ndarray) -> Any:
         """Whether the sides are just parts of a cloud that is as long as it is wide."""
@@ -56,7 +56,7 @@ class Rule:
         rare = (smaller <= self.rare_share * self.n_cells) & (
             measures[..., SUPPORT] >= self.rare_support
         )
-        discrete = self.is_discrete(measures) & (
+        discrete = self.is_discrete(measures, self.sufficient_support) & (
             (smaller >= self.enough_cells) | rare | (density < self.small_density * self.resolution)
         )
         # The further apart the sides are for this data set, the more links they may share.
