@@ -4,11 +4,9 @@ python benchmarks/figures.py [--output docs/images/tree.png]
 """
 
 import argparse
-import io
 from pathlib import Path
 
 import matplotlib.pyplot as plt
-from PIL import Image
 
 import pyceitea as ct
 
@@ -27,12 +25,8 @@ def main() -> None:
     ct.pl.tree(adata, "Published label", ax=figure.add_axes((0.01, 0.51, 0.68, 0.47)))
     ct.pl.embedding(adata, ax=figure.add_axes((0.7, 0.49, 0.29, 0.46)))
     ct.pl.markers(adata, ax=figure.add_axes((0.01, 0.01, 0.98, 0.45)))
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format="png", dpi=140)
-    # A palette makes the file a third of the size.
-    image = Image.open(buffer).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
     output.parent.mkdir(parents=True, exist_ok=True)
-    image.save(output, optimize=True)
+    figure.savefig(output, dpi=130, pil_kwargs={"optimize": True})
     print(f"Wrote {output}: {output.stat().st_size / 1000:.0f} kB")
 
 

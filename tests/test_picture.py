@@ -37,6 +37,12 @@ def test_layout_of_a_graph_or_of_some_of_its_vertices(clouds, step):
     assert purity(layout_graph(neighbor_graph(points, 15), vertices), labels[vertices]) > 0.9
 
 
+def test_unconnected_parts_of_a_graph_do_not_tangle():
+    chain = sparse.diags([1.0] * 4, [1, 2, 3, 4], shape=(40, 40))
+    xy = layout_graph(sparse.block_diag([chain] * 60, "csr"), np.arange(2400))
+    assert purity(xy, np.arange(2400) // 40) > 0.95
+
+
 def test_layout_of_a_dense_graph_of_equal_weights():
     labels = np.arange(450) % 3
     graph = sparse.csr_matrix(np.equal.outer(labels, labels).astype(float))

@@ -216,9 +216,17 @@ def test_curation_and_subsets_carry_through(adata, tmp_path):
     assert "enrichment" not in data
 
 
+def test_stored_markers_are_used_for_their_own_cut(adata, tmp_path):
+    ct.tl.node_markers(adata, n_genes=2)
+    for level, reused in [(None, True), (1, False)]:
+        data = data_of(ct.write_report(adata, tmp_path / f"{level}.html", level=level))
+        assert (len(data["markers"]["rows"][1]) == 2) == reused
+
+
 def test_only_the_chosen_annotations_are_in_the_file(adata, tmp_path):
     adata.obs["barcode"] = "cell-" + adata.obs_names
     adata.obs["same"] = "everywhere"
+    adata.obs["lists"] = [[donor] for donor in adata.obs["donor"]]
     data = data_of(ct.write_report(adata, tmp_path / "default.html", markers=False))
     assert [part["name"] for part in data["annotations"]] == ["lineage", "type", "donor", "depth"]
     assert "markers" not in data

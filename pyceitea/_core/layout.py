@@ -50,16 +50,20 @@ def _relax(indptr: np.ndarray, indices: np.ndarray, chances: np.ndarray, xy: np.
             xy[point, 0], xy[point, 1] = x, y
 
 
-def _settle(graph: sparse.csr_matrix, points: np.ndarray) -> np.ndarray:
-    """Relax a graph, starting from the two principal axes of ``points`` to keep their order."""
+def _principal_plane(points: np.ndarray) -> np.ndarray:
+    """The points on their two principal axes, by subspace iteration."""
     centered = points - points.mean(axis=0, dtype=np.float64)
-    rng = np.random.default_rng(0)
-    axes = rng.standard_normal((centered.shape[1], 2))
+    axes = np.random.default_rng(0).standard_normal((centered.shape[1], 2))
     with single_threaded():
         for _ in range(20):
             axes = np.linalg.qr(centered.T @ (centered @ axes))[0]
-        xy = centered @ axes
-    xy = 5 * xy / (xy[:, 0].std() or 1) + rng.normal(0, 0.05, xy.shape)
+        return centered @ axes
+
+
+def _settle(graph: sparse.csr_matrix, points: np.ndarray) -> np.ndarray:
+    """Relax a graph, starting from the principal plane of ``points`` to keep their order."""
+    xy = _principal_plane(points)
+    xy = 5 * xy / (xy[:, 0].std() or 1) + np.random.default_rng(0).normal(0, 0.05, xy.shape)
     if graph.nnz:
         indptr, indices, weights = arrays(graph)
         strongest = np.repeat(graph.max(axis=1).toarray().ravel(), np.diff(indptr))
@@ -113,10 +117,21 @@ def _coordinates(graph: sparse.csr_matrix) -> np.ndarray:
         for _ in range(3):
             values = graph @ values / np.maximum(degrees(graph), np.finfo(float).tiny)[:, None]
         return values
-    steps = csgraph.dijkstra(graph, indices=rng.integers(size, size=_PIVOTS), unweighted=True).T
-    apart = np.isinf(steps)
-    steps[apart] = steps[~apart].max() + 1
-    return steps
+    part = csgraph.connected_components(graph, directed=False)[1]
+    sizes, members = np.bincount(part), np.argsort(part, kind="stable")
+    steps = np.empty((size, _PIVOTS))
+    for column in steps.T:
+        pivots = members[np.cumsum(sizes) - 1 - rng.integers(sizes)]
+        column[:] = csgraph.dijkstra(graph, indices=pivots, unweighted=True, min_only=True)
+        column -= (np.bincount(part, column) / sizes)[part]
+    # Unconnected parts get areas by their size, on a spiral that starts with the largest.
+    xy = _principal_plane(steps)
+    xy *= (sizes / np.sqrt(np.bincount(part, (xy**2).sum(axis=1)) + 1e-9))[part, None]
+    order = np.argsort(-sizes, kind="stable")
+    places = np.empty(len(sizes), complex)
+    radii = 2.5 * np.sqrt(np.cumsum(sizes[order]) - sizes[order])
+    places[order] = radii * np.exp(2.4j * np.arange(len(sizes)))
+    return xy + np.column_stack([places.real, places.imag])[part]
 
 
 def layout_graph(matrix: sparse.csr_matrix, vertices: np.ndarray) -> np.ndarray:

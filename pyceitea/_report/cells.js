@@ -2,7 +2,7 @@
 
 const GRID = 4096;
 const MAX_DISCS = 20000;
-const MAX_LABELS = 80;
+const MAX_LABELS = 40;
 const MAX_ZOOM = 16;
 const GREY = "#e2e4e7";
 
@@ -30,7 +30,8 @@ function unpack(view) {
 // The point that has most others near it (a mean may lie in a gap), and how far those spread.
 function centreOf(points) {
   const some = points.filter((_, index) => index % Math.ceil(points.length / 100) === 0);
-  const cost = ([x, y]) => some.reduce((sum, [u, v]) => sum + Math.sqrt(Math.hypot(x - u, y - v)), 0);
+  const cost = ([x, y]) =>
+    some.reduce((sum, [u, v]) => sum + Math.sqrt(Math.hypot(x - u, y - v)), 0);
   const costs = some.map(cost);
   const [x, y] = some[costs.indexOf(Math.min(...costs))];
   const distances = some.map(([u, v]) => Math.hypot(x - u, y - v)).sort((a, b) => a - b);
@@ -52,7 +53,9 @@ class CellsPane {
     );
     byId("level").hidden = !levels.length;
     byId("level").onchange = byId("labels").onchange = () => this.show(this.selected);
-    this.buttons = this.views.map((view) => element("button", { onclick: () => this.open(view) }, view.title));
+    this.buttons = this.views.map((view) =>
+      element("button", { onclick: () => this.open(view) }, view.title),
+    );
     setChildren(byId("views"), this.buttons);
     byId("zoom-in").onclick = () => this.zoomBy(1.6);
     byId("zoom-out").onclick = () => this.zoomBy(1 / 1.6);
@@ -64,7 +67,9 @@ class CellsPane {
 
   open(view) {
     this.view = view;
-    this.views.forEach((other, index) => this.buttons[index].setAttribute("aria-pressed", other === view));
+    this.views.forEach((other, index) =>
+      this.buttons[index].setAttribute("aria-pressed", other === view),
+    );
     byId("labels").checked = !view.is_tissue;
     byId("caption").textContent = `${view.caption} Click a cell to select its cluster.`;
     [this.zoom, this.centre] = [1, view.extent.map((length) => length / 2)];
@@ -84,14 +89,17 @@ class CellsPane {
       points.get(group).push(...this.view.samples[node.row]);
     }
     const largest = [...points].sort(([a], [b]) => b.n_cells - a.n_cells).slice(0, MAX_LABELS);
-    this.labels = byId("labels").checked ? largest.map(([node, own]) => [node.label, ...centreOf(own)]) : [];
+    this.labels = byId("labels").checked
+      ? largest.map(([node, own]) => [node.label, ...centreOf(own)])
+      : [];
     this.draw();
   }
 
   zoomBy(factor, pivot = this.centre) {
     const zoom = Math.min(Math.max(this.zoom * factor, 1), MAX_ZOOM);
     const toward = (value, axis) => pivot[axis] + ((value - pivot[axis]) * this.zoom) / zoom;
-    this.centre = zoom === 1 ? this.view.extent.map((length) => length / 2) : this.centre.map(toward);
+    this.centre =
+      zoom === 1 ? this.view.extent.map((length) => length / 2) : this.centre.map(toward);
     this.zoom = zoom;
     this.draw();
   }
@@ -128,7 +136,9 @@ class CellsPane {
     canvas.onpointermove = (event) => {
       if (held && this.zoom > 1) {
         travelled += Math.hypot(event.movementX, event.movementY);
-        this.centre = this.locate(event).map((value, axis) => this.centre[axis] + held[axis] - value);
+        this.centre = this.locate(event).map(
+          (value, axis) => this.centre[axis] + held[axis] - value,
+        );
         this.draw();
       }
       const node = held ? null : this.nodeAt(event);
@@ -148,7 +158,9 @@ class CellsPane {
 
   draw() {
     const { canvas, view } = this;
-    const room = [canvas.clientWidth, canvas.clientHeight].map((side) => Math.round(side * devicePixelRatio));
+    const room = [canvas.clientWidth, canvas.clientHeight].map((side) =>
+      Math.round(side * devicePixelRatio),
+    );
     if (!room[0] || !room[1]) return;
     [canvas.width, canvas.height] = room;
     canvas.style.touchAction = this.zoom > 1 ? "none" : "auto";
@@ -156,7 +168,8 @@ class CellsPane {
     const fit = Math.min(...room.map((side, axis) => side / (view.extent[axis] + margin)));
     this.scale = fit * this.zoom;
     this.origin = room.map((side, axis) => side / 2 - this.centre[axis] * this.scale);
-    this.radius = 0.46 * view.spacing * GRID * fit * (view.is_tissue ? this.zoom : Math.sqrt(this.zoom));
+    this.radius =
+      0.46 * view.spacing * GRID * fit * (view.is_tissue ? this.zoom : Math.sqrt(this.zoom));
     if (view.size > MAX_DISCS) this.drawPixels();
     else this.drawDiscs();
     this.drawLabels();
@@ -183,8 +196,11 @@ class CellsPane {
     const [scale, [left, top]] = [this.scale, this.origin];
     const image = this.context.createImageData(width, height);
     const pixels = new Uint32Array(image.data.buffer);
-    const rgba = (color) => [1, 3, 5].map((at) => parseInt(color.slice(at, at + 2), 16)).concat(255);
-    const colors = new Uint32Array(new Uint8Array(this.groups.flatMap((node) => rgba(node?.color ?? GREY))).buffer);
+    const rgba = (color) =>
+      [1, 3, 5].map((at) => parseInt(color.slice(at, at + 2), 16)).concat(255);
+    const colors = new Uint32Array(
+      new Uint8Array(this.groups.flatMap((node) => rgba(node?.color ?? GREY))).buffer,
+    );
     const isLit = Uint8Array.from(this.groups, (node) => node !== null);
     // A few selected cells among very many are drawn larger, to be seen at all.
     const few = counts.reduce((sum, cells, row) => sum + cells * isLit[row], 0) < 3000;
@@ -201,8 +217,10 @@ class CellsPane {
         if (isLit[tip[i]] !== lit) continue;
         const column = Math.floor(left + x[i] * scale);
         const line = Math.floor(top + y[i] * scale);
-        if (column < reach || column >= width - reach || line < reach || line >= height - reach) continue;
-        for (let k = 0; k < disc.length; k++) pixels[line * width + column + disc[k]] = colors[tip[i]];
+        if (column < reach || column >= width - reach || line < reach || line >= height - reach)
+          continue;
+        for (let k = 0; k < disc.length; k++)
+          pixels[line * width + column + disc[k]] = colors[tip[i]];
       }
     }
     this.context.putImageData(image, 0, 0);
@@ -211,7 +229,11 @@ class CellsPane {
   drawLabels() {
     const { context, scale, origin } = this;
     const height = 13 * devicePixelRatio;
-    Object.assign(context, { font: `${height}px system-ui, sans-serif`, textAlign: "center", textBaseline: "middle" });
+    Object.assign(context, {
+      font: `${height}px system-ui, sans-serif`,
+      textAlign: "center",
+      textBaseline: "middle",
+    });
     const taken = [];
     for (const [label, u, v, spread = Infinity] of [...this.view.sections, ...this.labels]) {
       const text = label.length > 32 ? `${label.slice(0, 31)}…` : label;
@@ -220,8 +242,10 @@ class CellsPane {
       if (across < 0 || across > this.canvas.width) continue;
       const x = Math.min(Math.max(across, half), this.canvas.width - half);
       // Above a small group, which it would hide.
-      const y = origin[1] + v * scale - (spread * scale < height ? 1.4 * spread * scale + height : 0);
-      if (taken.some(([a, b, other]) => Math.abs(a - x) < half + other && Math.abs(b - y) < height)) continue;
+      const y =
+        origin[1] + v * scale - (spread * scale < height ? 1.2 * spread * scale + 0.8 * height : 0);
+      if (taken.some(([a, b, other]) => Math.abs(a - x) < half + other && Math.abs(b - y) < height))
+        continue;
       taken.push([x, y, half]);
       context.fillStyle = "#ffffffc8";
       context.fillRect(x - half, y - 0.6 * height, 2 * half, 1.15 * height);

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from .. import __version__
 from .._prepare.drawing import MAX_CATEGORIES, Drawing, composition_of, is_quantity
@@ -62,9 +63,7 @@ def default_annotations(adata: AnnData, key: str) -> list[str]:
 
     Columns that name single cells, hold one value or come from a tree are passed over.
     """
-    trees = tuple(
-        str(name).removesuffix("leaf") for name in adata.obs if str(name).endswith("_leaf")
-    )
+    trees = tuple(f"{name}_" for name in adata.uns if f"{name}_leaf" in adata.obs)
     batch = adata.uns[key]["params"].get("batch_key")
     groupings, quantities = [batch] * (batch in adata.obs), []
     for name, column in adata.obs.items():
@@ -72,6 +71,8 @@ def default_annotations(adata: AnnData, key: str) -> list[str]:
             continue
         if is_quantity(column):
             quantities.append(name)
+        elif infer_dtype(column).startswith("mixed"):  # such as lists
+            continue
         elif 1 < column.nunique() <= min(adata.n_obs / 2, 10 * MAX_CATEGORIES):
             groupings.append(name)
     return groupings[:_MAX_GROUPINGS] + quantities[:_MAX_QUANTITIES]

@@ -13,15 +13,20 @@ const SUPPORT =
 
 function sizeOf(node) {
   const shares = [node.parent && `${percent(node.n_cells / nodes[0].n_cells)} of all`];
-  if (node.level > 1) shares.push(`${percent(node.n_cells / node.parent.n_cells)} of ${node.parent.label}`);
+  if (node.level > 1)
+    shares.push(`${percent(node.n_cells / node.parent.n_cells)} of ${node.parent.label}`);
   return [counted(node.n_cells, "cell"), ...shares].filter(Boolean).join(", ");
 }
 
 function supportOf(node) {
   const value = (number) => element("b", { title: SUPPORT }, number.toFixed(1));
-  const namesakes = node.is_tip ? nodes.filter((other) => other.is_tip && other.label === node.label) : [];
+  const namesakes = node.is_tip
+    ? nodes.filter((other) => other.is_tip && other.label === node.label)
+    : [];
   return [
-    node.separation !== null && node.parent && element("p", {}, "Set apart with support ", value(node.separation), "."),
+    node.separation !== null &&
+      node.parent &&
+      element("p", {}, "Set apart with support ", value(node.separation), "."),
     node.children.length > 1 && [
       element(
         "p",
@@ -30,16 +35,22 @@ function supportOf(node) {
         node.support !== null && [", support ", value(node.support)],
         `: ${SPLITS[node.split]}.`,
       ),
-      node.follows_batch && element("p", { class: "warning" }, "This split follows the batch, so it may be technical."),
+      node.follows_batch &&
+        element("p", { class: "warning" }, "This split follows the batch, so it may be technical."),
     ],
     node.is_tip && !node.parent && element("p", {}, "The cells form a single cluster."),
-    namesakes.length > 1 && note(`${namesakes.map(({ id }) => id).join(", ")} share this name and form one class.`),
+    namesakes.length > 1 &&
+      note(`${namesakes.map(({ id }) => id).join(", ")} share this name and form one class.`),
   ];
 }
 
 function partsOf(node) {
   if (!node.children.length) return null;
-  const top = (child) => report.markers?.rows[child.row].slice(0, 3).map(([gene]) => gene).join(", ");
+  const top = (child) =>
+    report.markers?.rows[child.row]
+      .slice(0, 3)
+      .map(([gene]) => gene)
+      .join(", ");
   const columns = [["Node"], ["Cells", "count"], [report.markers ? "Top markers" : ""]];
   const rows = node.children.map((child) => [
     element("span", { class: "part" }, dot(child.color), nodeLink(child)),
@@ -55,12 +66,17 @@ function listOf(id, title, node, query) {
   if (!source || !node.parent) return null;
   const rows = source.rows[node.row];
   const found = rows.findIndex(([name]) => name === query);
-  const marked = rows.map(([name, ...rest]) => [name === query ? element("mark", {}, name) : name, ...rest]);
+  const marked = rows.map(([name, ...rest]) => [
+    name === query ? element("mark", {}, name) : name,
+    ...rest,
+  ]);
   return element(
     "div",
     { id },
     element("h3", {}, title),
-    rows.length ? shortTable(source.columns, marked, Math.max(8, found + 1)) : note("None were found."),
+    rows.length
+      ? shortTable(source.columns, marked, Math.max(8, found + 1))
+      : note("None were found."),
   );
 }
 
@@ -68,15 +84,24 @@ function compositionOf(node) {
   const means = report.annotations.filter(({ categories }) => !categories.length);
   const shares = ({ name, categories, colors, values }) => {
     const overall = new Map(values[0]);
-    const rows = [...values[node.row]].sort((a, b) => b[1] - a[1]).map(([index, cells]) => [
-      [dot(colors[index], "square"), categories[index]],
-      cells,
-      cells / node.n_cells,
-      cells / overall.get(index),
-    ]);
-    const columns = [[""], ["Cells", "count"], ["Of this node", "percent"], ["Of this label", "percent"]];
+    const rows = [...values[node.row]]
+      .sort((a, b) => b[1] - a[1])
+      .map(([index, cells]) => [
+        element("span", { class: "part" }, dot(colors[index], "square"), categories[index]),
+        cells,
+        cells / node.n_cells,
+        cells / overall.get(index),
+      ]);
+    const columns = [[""], ["Cells", "count"], ["Of node", "percent"], ["Of label", "percent"]];
     const width = node.parent ? 4 : 3;
-    return [element("h3", {}, name), shortTable(columns.slice(0, width), rows.map((row) => row.slice(0, width)), 5)];
+    return [
+      element("h3", {}, name),
+      shortTable(
+        columns.slice(0, width),
+        rows.map((row) => row.slice(0, width)),
+        5,
+      ),
+    ];
   };
   return element(
     "div",
@@ -95,8 +120,18 @@ function compositionOf(node) {
 function showDetails(node, gene) {
   setChildren(
     byId("details"),
-    note(node.parent ? ancestors(node).map((above) => [nodeLink(above), " › "]) : "Click a node to explore it."),
-    element("h2", {}, dot(node.color), node.label, node.label !== node.id && element("span", { class: "note" }, ` ${node.id}`)),
+    note(
+      node.parent
+        ? ancestors(node).map((above) => [nodeLink(above), " › "])
+        : "Click a node to explore it.",
+    ),
+    element(
+      "h2",
+      {},
+      dot(node.color),
+      node.label,
+      node.label !== node.id && element("span", { class: "note" }, ` ${node.id}`),
+    ),
     element("p", { id: "size" }, sizeOf(node)),
     element("div", { id: "support" }, supportOf(node)),
     listOf("markers", "Markers against its siblings", node, gene),

@@ -22,7 +22,8 @@ const FORMATS = {
   // A gene that the others never express has a fold change without bound.
   fold: (value) => (value > 10 ? ">10" : value.toFixed(1)),
   number: (value) => value.toLocaleString("en", { maximumSignificantDigits: 3 }),
-  p: (value) => (value < 1e-300 ? "<1e-300" : value < 0.001 ? value.toExponential(0) : value.toFixed(3)),
+  p: (value) =>
+    value < 1e-300 ? "<1e-300" : value < 0.001 ? value.toExponential(0) : value.toFixed(3),
 };
 
 function fill(target, attributes, children) {
@@ -43,7 +44,8 @@ function setChildren(target, ...children) {
 }
 
 const note = (...text) => element("p", { class: "note" }, text);
-const dot = (color, shape = "") => element("span", { class: `dot ${shape}`, style: `background:${color}` });
+const dot = (color, shape = "") =>
+  element("span", { class: `dot ${shape}`, style: `background:${color}` });
 const link = (text, onclick) => element("button", { class: "link", onclick }, text);
 const nodeLink = (node) => link(node.label, () => select(node));
 
@@ -60,13 +62,21 @@ function table(columns, rows) {
   const heading = ([text, format, title]) => element("th", { class: style(format), title }, text);
   const cell = (value, index) => {
     const format = columns[index][1];
-    return element("td", { class: style(format) }, format && value !== null ? FORMATS[format](value) : value);
+    return element(
+      "td",
+      { class: style(format) },
+      format && value !== null ? FORMATS[format](value) : value,
+    );
   };
   return element(
     "table",
     {},
     element("thead", {}, element("tr", {}, columns.map(heading))),
-    element("tbody", {}, rows.map((row) => element("tr", {}, row.map(cell)))),
+    element(
+      "tbody",
+      {},
+      rows.map((row) => element("tr", {}, row.map(cell))),
+    ),
   );
 }
 

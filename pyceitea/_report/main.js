@@ -23,11 +23,16 @@ function search(text) {
     report.markers?.rows[node.row].forEach(([gene, effect], rank) => {
       if (!gene.toLowerCase().startsWith(query)) return;
       const order = gene.length - query.length + 1 / (2 + effect); // closest name, then strongest
-      found.push([order, link(`${gene}: marker ${rank + 1} of ${node.label}`, () => select(node, gene))]);
+      found.push([
+        order,
+        link(`${gene}: marker ${rank + 1} of ${node.label}`, () => select(node, gene)),
+      ]);
     });
   }
   found.sort((a, b) => a[0] - b[0]);
-  return found.length ? found.slice(0, 30).map(([, result]) => result) : note("No node or top marker matches.");
+  return found.length
+    ? found.slice(0, 30).map(([, result]) => result)
+    : note("No node or top marker matches.");
 }
 
 function showAbout() {
@@ -59,6 +64,7 @@ if (!cellsPane) {
 if (report.panel.genes || report.panel.curves) showPanel(report.panel);
 showAbout();
 window.onhashchange = () => {
-  if (location.hash.startsWith("#node=") && nodeInAddress() !== treePane.selected) select(nodeInAddress());
+  if (location.hash.startsWith("#node=") && nodeInAddress() !== treePane.selected)
+    select(nodeInAddress());
 };
 select(nodeInAddress());

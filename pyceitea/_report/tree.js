@@ -9,12 +9,16 @@ class TreePane {
     const depth = Math.max(...nodes.map((node) => node.level));
     this.list.style.setProperty("--indent", `${depth > 6 ? 11 : 17}px`);
     let open = 1;
-    while (open < depth && nodes.filter((node) => node.level <= open + 1).length <= UNFOLDED_ROWS) open++;
+    while (open < depth && nodes.filter((node) => node.level <= open + 1).length <= UNFOLDED_ROWS)
+      open++;
     this.folded = new Set(nodes.filter((node) => node.level >= open && node.children.length));
 
     const menu = byId("annotation");
     const grouping = report.annotations.filter((annotation) => annotation.categories.length);
-    setChildren(menu, [{ name: "Size" }, ...grouping].map(({ name }) => element("option", {}, name)));
+    setChildren(
+      menu,
+      [{ name: "Size" }, ...grouping].map(({ name }) => element("option", {}, name)),
+    );
     byId("annotation-label").hidden = !grouping.length;
     menu.selectedIndex = Math.min(grouping.length, 1);
     menu.onchange = () => {
@@ -27,7 +31,11 @@ class TreePane {
 
   draw() {
     this.rows.clear();
-    for (let row = 0; row < nodes.length; row = this.folded.has(nodes[row]) ? nodes[row].end : row + 1) {
+    for (
+      let row = 0;
+      row < nodes.length;
+      row = this.folded.has(nodes[row]) ? nodes[row].end : row + 1
+    ) {
       this.rows.set(nodes[row], this.rowOf(nodes[row]));
     }
     setChildren(this.list, [...this.rows.values()]);
@@ -37,7 +45,9 @@ class TreePane {
     const { categories = [], colors } = this.annotation ?? {};
     setChildren(
       byId("tree-key"),
-      kinds.map((kind) => element("span", {}, element("span", { class: `stroke ${kind}` }), `${kind} split`)),
+      kinds.map((kind) =>
+        element("span", {}, element("span", { class: `stroke ${kind}` }), `${kind} split`),
+      ),
       element("span", { style: "width:100%" }),
       categories.map((name, index) => element("span", {}, dot(colors[index], "square"), name)),
     );
@@ -48,7 +58,9 @@ class TreePane {
     const guides = path.map((step) => {
       const last = step.end === step.parent.end;
       const line = step === node ? `elbow ${last ? "last" : ""}` : last ? null : "";
-      return element("span", { class: line === null ? "guide" : `guide ${line} ${step.parent.split}` });
+      return element("span", {
+        class: line === null ? "guide" : `guide ${line} ${step.parent.split}`,
+      });
     });
     const inner = node.children.length > 0;
     const toggle = (event) => {
@@ -69,15 +81,23 @@ class TreePane {
       guides,
       dot(node.color),
       element("span", { class: "label", title: node.label }, node.label),
-      inner && element("span", { class: "fold", "aria-hidden": true, onclick: toggle }, this.folded.has(node) ? "▸" : "▾"),
-      inner && node.follows_batch && element("span", { class: "note warning", title: "This split follows the batch" }, "batch"),
+      inner &&
+        element(
+          "span",
+          { class: "fold", "aria-hidden": true, onclick: toggle },
+          this.folded.has(node) ? "▸" : "▾",
+        ),
+      node.children.length > 1 &&
+        node.follows_batch &&
+        element("span", { class: "note warning", title: "This split follows the batch" }, "batch"),
       element("span", { class: "count" }, count(node.n_cells)),
       this.barOf(node),
     );
   }
 
   barOf(node) {
-    if (!this.annotation) return bar([[Math.max(node.n_cells / nodes[0].n_cells, 0.012), node.color]]);
+    if (!this.annotation)
+      return bar([[Math.max(node.n_cells / nodes[0].n_cells, 0.012), node.color]]);
     const { categories, colors, values } = this.annotation;
     const part = ([index, cells]) => {
       const share = cells / node.n_cells;

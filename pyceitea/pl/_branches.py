@@ -34,13 +34,15 @@ class Branches:
             shorten(label, 44 if tip else 24)
             for label, tip in zip(nodes["label"], is_tip, strict=True)
         ]
+        # A subset or an exclusion can leave a node one child, and so no split.
+        forks = np.bincount(nodes["above"].to_numpy()[1:], minlength=len(nodes)) > 1
         self.notes = [
-            f"{value:.1f}" if support and not tip and np.isfinite(value) else ""
-            for value, tip in zip(nodes["support"], is_tip, strict=True)
+            f"{value:.1f}" if support and fork and np.isfinite(value) else ""
+            for value, fork in zip(nodes["support"], forks, strict=True)
         ]
         share = nodes["n_cells"].to_numpy() / nodes["n_cells"].iloc[0]
         self.diameter = np.maximum(0.72 * self.line * np.sqrt(share), 0.065)
-        self.flagged = nodes["follows_batch"].to_numpy() & ~is_tip
+        self.flagged = nodes["follows_batch"].to_numpy() & forks
         self.reach = (self.diameter + _RING * self.flagged) / 2
         self.x = np.zeros(len(nodes) + 1)
         for row, above in enumerate(nodes["above"]):
@@ -52,7 +54,7 @@ class Branches:
         self.label_x = self.x.max() + self.diameter[is_tip].max() / 2 + 0.06
         self.font = FONT if self.line > 0.19 else FONT - 1
         self.width = self.label_x + text_width(np.array(self.labels)[is_tip], self.font)
-        inner = nodes[~is_tip]
+        inner = nodes[forks]
         self.kinds = [kind for kind in _SPLITS if (inner["split"] == kind).any()]
 
     def y(self, top: float) -> np.ndarray:

@@ -149,6 +149,8 @@ def markers(
     expression = current.expression()
     if genes is None:
         table = current.top(n_genes + _CANDIDATES, expression.genes.astype(str))
+        if len(drawing.nodes) > 1:  # A branch's own markers are against nodes that are not drawn.
+            table = table[table["node"] != drawing.nodes.index[0]]
         groups = _node_groups(table, drawing.nodes, n_genes)
     elif isinstance(genes, Panel):
         groups = _panel_groups(genes, drawing.nodes)
@@ -172,7 +174,9 @@ def markers(
     classes = Classes(drawing.nodes, np.append(np.cumsum(is_tip) - 1, -1)[drawing.tip])
     moments = Source(expression.matrix, expression.log).moments(classes)[0].columns(columns)
     means = moments.means - moments.means.min(axis=0)
-    shade = means / np.maximum(means.max(axis=0), np.finfo(float).tiny)
+    shade = np.divide(
+        means, means.max(axis=0), out=np.full_like(means, 0.5), where=means.any(axis=0)
+    )
 
     branches = Branches(drawing, support=False, max_line=0.24)
     step = min(branches.line, 0.2)

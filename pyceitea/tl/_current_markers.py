@@ -44,7 +44,7 @@ class CurrentMarkers:
         params = self.adata.uns.get(f"{self.key}_markers", {}).get("params", {})
         # Not X, which may have been normalised or scaled since.
         present = [*self.adata.layers, *["raw"] * (self.adata.raw is not None)]
-        if self.layer is None and self.values is None and params.get("layer") in present:
+        if self.layer is None and self.values is None and params.get("layer", "") in present:
             return {"layer": params["layer"], "values": params["values"]}
         return {"layer": self.layer, "values": self.values}
 
