@@ -105,6 +105,20 @@ class Classifier:
 
         return cls(profiles, sizes, float(min(TEMPERATURES, key=loss)))
 
+    def temperature_at(self, profiles: Profiles, totals: np.ndarray) -> float:
+        """The temperature for other profiles and total counts, whose first rows are the classes'.
+
+        Genes depend on each other through their variation beyond counting noise, which matters
+        less in shallow cells.
+        """
+
+        def beyond_noise(profiles: Profiles, totals: np.ndarray) -> float:
+            excess = (totals[:, None] * profiles.shares * profiles.dispersions)[: len(self.sizes)]
+            return float(self.sizes @ np.sum(excess / (1 + excess), axis=1))
+
+        ratio = beyond_noise(profiles, totals) / beyond_noise(self.profiles, self.profiles.totals)
+        return 1 + (self.temperature - 1) * min(ratio, 1) ** 2
+
     def predict(self, matrix: sparse.csr_matrix) -> np.ndarray:
         """The likeliest class of cells that were measured as the reference was."""
         evidence = _evidence(Counts(matrix), self.profiles)

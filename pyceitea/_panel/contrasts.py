@@ -69,10 +69,10 @@ def one_vs_all(moments: Moments, classes: Classes) -> np.ndarray:
     return pd.unique(np.append(turns, np.arange(t.shape[1])))
 
 
-def differing(moments: Moments, classes: Classes) -> np.ndarray:
+def differing(moments: Moments, classes: Classes, alarms: float = FALSE_ALARMS) -> np.ndarray:
     """Nodes by genes: whether the mean differs among the node's children, by analysis of variance.
 
-    The test allows for the number of genes. A node without two filled children has no such gene.
+    ``alarms`` is the number of genes expected by chance at each node.
     """
     nodes = moments.pooled(classes.holds)
     found = np.zeros(nodes.sums.shape, bool)
@@ -81,7 +81,7 @@ def differing(moments: Moments, classes: Classes) -> np.ndarray:
         within = nodes.scatter[children].sum(axis=0)
         share = within / np.maximum(nodes.scatter[parent], 1e-12)
         freedom = max(nodes.sizes[parent] - children.sum(), 1) / 2, (children.sum() - 1) / 2
-        cutoff = special.betaincinv(*freedom, FALSE_ALARMS / len(moments.within))
+        cutoff = special.betaincinv(*freedom, alarms / len(moments.within))
         found[parent] = (share < cutoff) & (nodes.scatter[parent] > 1e-9 * nodes.squares[parent])
     return found
 

@@ -1,13 +1,14 @@
 """A smooth version of the margins, which scores whole sets of genes quickly.
 
 A cell's nearness to an anchor (a class centre, or another cell) is minus their squared distance
-over the chosen genes. A softmax turns nearness into a chance for every class, and the loss is minus
-the log of the chance given to the cell's own class and, in part, to its relatives in the tree.
+over the chosen genes. A softmax turns nearness into a chance for every class, and the loss is the
+square of the chance that goes to other classes, so one mislabelled cell can cost only so much. In a
+tree, part of the loss is the same square for the cell's ancestors, averaged over the levels.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import cached_property
 
 import numba
@@ -15,27 +16,14 @@ import numpy as np
 from scipy import sparse
 
 from .._core.jit import kernel
+from .anchors import Anchors
 
 N_LEVELS = 32
 FLOOR = -30.0  # of exponents, which keeps products of two chances normal in float32
-DOUBT = 0.1  # bounds what one mislabelled cell can cost
-LEAST_LOSS = 0.03
-SOFTENING = 0.5
-
-
-@dataclass(frozen=True, eq=False)
-class Anchors:
-    """Points to which cells are compared, sorted by class.
-
-    ``stretch`` multiplies the distance from a cell to the anchor that it helped to place, which
-    gives the distance had the cell been left out. It is ``None`` where the anchors are the
-    cells themselves, and a cell is not compared with itself.
-    """
-
-    values: np.ndarray
-    codes: np.ndarray
-    log_weights: np.ndarray
-    stretch: np.ndarray | None
+ANCESTRY = 0.5  # the ancestors' part of the loss
+LEAST_LOSS = 0.01
+SOFTENING = 0.6
+CELL_SOFTENING = 0.3  # against single cells, chance decides more
 
 
 @numba.njit(fastmath={"reassoc", "contract"})
@@ -57,10 +45,12 @@ def _losses_with(
     chances: np.ndarray,
     homes: np.ndarray,
     spans: np.ndarray,
+    kinship: np.ndarray,
+    ancestry: float,
     weights: np.ndarray,
 ) -> np.ndarray:
     """The loss after adding each gene in turn, with the gene's factors tabulated by level."""
-    n_anchors, n_tiers = len(stretch), spans.shape[1]
+    n_anchors = len(stretch)
     losses = np.zeros(len(genes))
     factors = np.empty((N_LEVELS, n_anchors), np.float32)
     home_factors = np.empty((N_LEVELS, n_anchors), np.float32)
@@ -77,17 +67,14 @@ def _losses_with(
             row, factor = chances[cell], factors[level]
             shared = factor[home]
             factor[home] = home_factors[level, home]
-            start, stop = spans[cell, n_tiers - 1, 0], spans[cell, n_tiers - 1, 1]
-            mass = credit = _dot(row, factor, start, stop)
-            for tier in range(n_tiers - 2, -1, -1):
-                mass += _dot(row, factor, spans[cell, tier, 0], start)
-                mass += _dot(row, factor, stop, spans[cell, tier, 1])
-                start, stop = spans[cell, tier, 0], spans[cell, tier, 1]
-                credit += mass
-            credit /= np.float32(n_tiers) * _dot(row, factor, 0, n_anchors)
+            total = _dot(row, factor, 0, n_anchors)
+            miss = 1 - _dot(row, factor, spans[home, 0], spans[home, 1]) / total
+            cost = (1 - ancestry) * miss**2
+            if ancestry:
+                cost += ancestry * (1 - _dot(kinship[cell], factor, 0, n_anchors) / total) ** 2
             factor[home] = shared
-            losses[place] -= weights[cell] * np.log(credit + np.float32(DOUBT))
-    return losses + np.log1p(DOUBT)
+            losses[place] += weights[cell] * cost
+    return losses
 
 
 @kernel
@@ -124,33 +111,29 @@ def _quantise(
 
 
 class MarginLoss:
-    """The loss of gene sets over some cells.
-
-    ``homes`` is the anchor that each cell helped to place, and ``paths`` is ``Classes.paths``.
-    """
+    """The loss of gene sets over some weighted cells. ``paths`` is ``Classes.paths``."""
 
     def __init__(
-        self,
-        values: sparse.csr_matrix,
-        homes: np.ndarray,
-        weights: np.ndarray,
-        anchors: Anchors,
-        paths: np.ndarray,
+        self, values: sparse.csr_matrix, weights: np.ndarray, anchors: Anchors, paths: np.ndarray
     ) -> None:
-        self.values, self.homes, self.weights = values, homes, weights / weights.sum()
+        self.values, self.weights = values, weights / weights.sum()
         self.anchors, self.paths = anchors, paths
+        self.homes = homes = anchors.homes
         self.cells = np.arange(len(homes))
         self.sharpness = 1.0
         self._by_gene = np.ascontiguousarray(anchors.values.T, np.float32)
-        nodes = paths[:, anchors.codes]
-        related = np.array([np.equal.outer(row, row) for row in nodes])
-        self._credit = related.mean(axis=0, dtype=np.float32)[homes]
-        spans = [[np.searchsorted(row, row, side) for side in ("left", "right")] for row in nodes]
-        self._spans = np.ascontiguousarray(np.transpose(spans, (2, 0, 1))[homes])
+        codes = anchors.codes
+        self._spans = np.column_stack([codes.searchsorted(codes), codes.searchsorted(codes + 1)])
+        related = np.array([np.equal.outer(nodes, nodes) for nodes in paths[:, codes]])
+        self._ancestry = ANCESTRY if len(paths) > 1 else 0.0
+        self._parts = [(1 - self._ancestry, related[-1].astype(np.float32)[homes])]
+        if self._ancestry:
+            self._parts.append((ANCESTRY, related[:-1].mean(axis=0, dtype=np.float32)[homes]))
 
     def part(self, cells: np.ndarray, weights: np.ndarray) -> MarginLoss:
         """The same loss over some of the cells, with new weights."""
-        part = MarginLoss(self.values[cells], self.homes[cells], weights, self.anchors, self.paths)
+        anchors = replace(self.anchors, homes=self.homes[cells])
+        part = MarginLoss(self.values[cells], weights, anchors, self.paths)
         part.sharpness = self.sharpness
         return part
 
@@ -187,12 +170,13 @@ class MarginLoss:
         chances /= chances.sum(axis=1, keepdims=True)
         return chances
 
-    def credit(self, chances: np.ndarray) -> np.ndarray:
-        """Each cell's chance of its own node, averaged over the levels of the tree."""
-        return np.einsum("ik,ik->i", chances, self._credit)
+    def costs(self, chances: np.ndarray) -> np.ndarray:
+        """Each cell's loss, from 0 to 1."""
+        misses = [(part, 1 - np.einsum("ik,ik->i", chances, kin)) for part, kin in self._parts]
+        return np.sum([part * miss**2 for part, miss in misses], axis=0)
 
     def of(self, chances: np.ndarray) -> float:
-        return float(-self.weights @ np.log((self.credit(chances) + DOUBT) / (1 + DOUBT)))
+        return float(self.weights @ self.costs(chances))
 
     def with_each(self, chances: np.ndarray, genes: np.ndarray) -> np.ndarray:
         """The loss after adding each of ``genes`` to the set that gave ``chances``."""
@@ -206,14 +190,19 @@ class MarginLoss:
             chances,
             self.homes,
             self._spans,
+            chances * self._parts[-1][1] if self._ancestry else chances,
+            self._ancestry,
             self.weights,
         )
 
     def slopes(self, chances: np.ndarray, genes: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """The derivative of the loss by the weight of each of ``genes``, given their columns."""
-        credit = self.credit(chances)
-        pull = chances * (self._credit - credit[:, None])
-        pull *= (self.sharpness * self.weights / (credit + DOUBT)).astype(np.float32)[:, None]
+        pull = np.zeros_like(chances)
+        for part, kin in self._parts:
+            credit = np.einsum("ik,ik->i", chances, kin)
+            rates = 2 * part * self.sharpness * self.weights * (1 - credit)
+            pull += (kin - credit[:, None]) * rates.astype(np.float32)[:, None]
+        pull *= chances
         anchors = self._by_gene[genes]
         return np.sum(anchors * (anchors * pull.sum(axis=0) - 2 * (columns @ pull)), axis=1)
 
@@ -228,4 +217,5 @@ class MarginLoss:
                 break
             best, best_sharpness = loss, self.sharpness
             self.sharpness *= 1.4
-        self.sharpness = SOFTENING * best_sharpness
+        softening = CELL_SOFTENING if self.anchors.stretch is None else SOFTENING
+        self.sharpness = softening * best_sharpness

@@ -34,7 +34,8 @@ _PROFILES = {"node": str, "gene": str, "mean": float, "dispersion": float}
 TABLES: dict[str, Any] = {"genes": _GENES, "spares": _GENES, "nodes": _NODES, "profiles": _PROFILES}
 LISTS = ("labels", "excluded", "absent", "notes")
 SETTINGS_FILE = "panel.json"
-FILES = (SETTINGS_FILE, *(f"{name}.csv" for name in TABLES))
+TABLE_FILES = {name: f"{name}.csv" for name in TABLES} | {"nodes": "classes.csv"}
+FILES = (SETTINGS_FILE, *TABLE_FILES.values())
 
 
 @dataclass(eq=False, repr=False)
@@ -47,11 +48,11 @@ class Panel:
         One row per gene, the given ones first and the rest in order of merit. ``role`` is
         ``"base"``, ``"included"`` or ``"selected"``. The gene is ``direction`` (``"up"`` or
         ``"down"``) in ``node`` (named ``label``) against the other children of ``split``, by
-        ``effect_size`` standard deviations. ``contribution`` is the share of the confusion between
-        classes that it removes when it joins the genes above it. ``informative`` is false if it
-        differs at no split by more than chance. ``max_expression`` is its highest class mean, in
-        counts per 10,000, found in ``max_expression_in``. ``gene_id`` and ``symbol`` are copied
-        from ``var`` where it has them.
+        ``effect_size`` standard deviations. ``contribution`` is its share of the panel's
+        separation of the classes: what it adds to the genes above it. ``informative`` is false
+        if its mean differs at no split by more than chance. ``max_expression`` is its highest class
+        mean, in counts per 10,000, found in ``max_expression_in``. ``gene_id`` and ``symbol`` are
+        copied from ``var`` where it has them.
     spares
         The next best genes, in the same form, for probes that fail.
     nodes
@@ -148,7 +149,7 @@ class Panel:
         settings |= {name: getattr(self, name) for name in LISTS}
         with new_folder(folder, overwrite=overwrite, names=FILES) as staged:
             for name in TABLES:
-                write_csv(getattr(self, name), staged / f"{name}.csv")
+                write_csv(getattr(self, name), staged / TABLE_FILES[name])
             text = json.dumps(settings, indent=2, ensure_ascii=False)
             (staged / SETTINGS_FILE).write_text(text + "\n", encoding="utf-8")
 
@@ -166,7 +167,10 @@ class Panel:
                 raise ValueError("it has no format_version and params")
         check_version(stored, f"The panel in {folder}")
         for name, columns in TABLES.items():
-            path, text = folder / f"{name}.csv", [c for c, kind in columns.items() if kind is str]
+            path, text = (
+                folder / TABLE_FILES[name],
+                [c for c, kind in columns.items() if kind is str],
+            )
             table = read_table(path, columns=columns, text=text)
             with reading(path, "a panel's table", ValueError):
                 stored[name] = typed(table, columns)

@@ -12,9 +12,10 @@ import numpy as np
 from .._core.options import check_choice, check_count
 from .._core.threads import single_threaded
 from . import constraints as rows
+from .anchors import at_cells, at_centers
 from .classes import Classes, stratified
 from .contrasts import short_list
-from .loss import Anchors, MarginLoss
+from .loss import MarginLoss
 from .program import Solution, draw, solve_program
 from .source import Moments, Source
 from .swaps import add_greedily, sweep
@@ -27,6 +28,7 @@ MAX_PAIRWISE_CELLS = 1500
 FOCUS_CELLS = 8000
 POOL = 1000
 SWEEPS = 3
+BASE_MARGIN = 4.0
 NO_GENES = np.empty(0, int)
 
 
@@ -120,21 +122,17 @@ class Selector:
 
     @cached_property
     def _loss(self) -> MarginLoss:
-        codes, sizes = self.classes.codes, self.moments.sizes
+        codes = self.classes.codes
         weights = (self.weights / np.maximum(self.classes.sizes, 1))[codes]
+        shares = (self.moments.sizes / np.maximum(self.classes.sizes, 1))[codes]
         if self.pairwise:
-            anchors = Anchors(self.values.toarray(), codes, np.log(weights, dtype="f"), None)
-            homes = np.arange(len(codes))
+            anchors = at_cells(self.values, codes, shares)
         else:
-            filled = np.flatnonzero(sizes)
-            stretch = (sizes / np.maximum(sizes - 1, 1))[filled].astype(np.float32) ** 2
-            priors = np.log(self.weights[filled], dtype=np.float32)
-            anchors = Anchors(self.moments.means[filled], filled, priors, stretch)
-            homes = np.searchsorted(filled, codes)
-        return MarginLoss(self.values, homes, weights, anchors, self.classes.paths)
+            anchors = at_centers(self.values, codes, shares, np.random.default_rng(self.seed))
+        return MarginLoss(self.values, weights, anchors, self.classes.paths)
 
     def solve(self, size: int, margin: float) -> Solution:
-        """The linear program. A margin of 1 is half the usual gap to a point's nearest rival."""
+        """The linear program. The margin is scaled by the usual gap to a point's nearest rival."""
         constraints = self._constraints
         fixed = np.arange(len(self.genes)) < self.n_fixed
         start = fixed.astype(float)
@@ -143,7 +141,7 @@ class Selector:
         gaps = np.full(constraints.points.shape[0], np.inf)
         np.minimum.at(gaps, constraints.point, constraints.gaps(start))
         gaps = gaps[np.isfinite(gaps) & (gaps > 0)]
-        margin *= np.median(gaps) / 2 if len(gaps) else 1
+        margin *= BASE_MARGIN * np.median(gaps) if len(gaps) else 1
         rng = np.random.default_rng(self.seed)
         limit = self.method.max_constraints
         return solve_program(constraints, size, margin, start, fixed, limit, rng)
@@ -164,7 +162,7 @@ class Selector:
         loss.calibrate(distances)
         if len(loss.cells) <= FOCUS_CELLS:
             return loss
-        doubt = np.sqrt(np.maximum(1 - loss.credit(loss.chances(distances)), 0) + 0.005)
+        doubt = (loss.costs(loss.chances(distances)) + 1e-5) ** 0.25
         cells, chances = draw(doubt * loss.weights, FOCUS_CELLS, rng)
         return loss.part(cells, loss.weights[cells] / chances)
 
@@ -185,8 +183,8 @@ class Selector:
     def rank(self, columns: np.ndarray, n_spares: int = 0) -> tuple[np.ndarray, np.ndarray]:
         """A panel in order of merit after its fixed genes, then spares; and what each one adds.
 
-        That is the fall in the loss when it joins the genes above it, as a share of the loss
-        without any gene.
+        That is the fall in the loss when it joins the genes above it, as a share of the whole
+        panel's.
         """
         panel = np.array([np.flatnonzero(self.genes == column)[0] for column in columns], int)
         with single_threaded():
@@ -199,4 +197,5 @@ class Selector:
                 added, after = add_greedily(loss, ranked, group, count)
                 ranked = np.append(ranked, added)
                 losses.extend(after)
-        return self.genes[ranked], -np.diff(losses) / max(losses[0], 1e-12)
+        gains = -np.diff(losses)
+        return self.genes[ranked], gains / max(np.maximum(gains[: len(panel)], 0).sum(), 1e-6)

@@ -29,7 +29,7 @@ def coinciding_centers(moments: Moments, classes: Classes) -> list[str]:
     """Splits with cells enough to show a difference in some gene's mean, and no such gene."""
     large = classes.holds @ classes.sizes >= ENOUGH_CELLS
     testable = np.bincount(classes.parents[1:], large[1:], len(large)) > 1
-    flat = np.flatnonzero(testable & ~differing(moments, classes).any(axis=1))
+    flat = np.flatnonzero(testable & ~differing(moments, classes, alarms=1e-3).any(axis=1))
     if not len(flat):
         return []
     children = classes.nodes["label"][np.isin(classes.parents, flat)]

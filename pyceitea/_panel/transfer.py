@@ -1,29 +1,30 @@
 """Labelling new cells: fit how their platform differs from the reference, then descend the tree.
 
-The new cells are a mixture of the reference's classes and, under each inner node, of a broad class
-that stands for types never seen. Expectation-maximisation fits the mixture's proportions together
+The new cells are a mixture of the reference's classes and, under each inner node, of broad classes
+that stand for types never seen. Expectation-maximisation fits the mixture's proportions together
 with each gene's efficiency, the spill-over between cells and any further noise.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy import sparse, special
 
-from .._core.threads import single_threaded, thread_map
+from .._core.threads import thread_map
 from .classes import Classes
 from .classifier import Classifier
 from .likelihood import Counts, Profiles
 
 FIT_CELLS = 5000
 CHUNK_CELLS = 20_000
-ROUNDS = 12
+ROUNDS = 10
 EFFICIENCY_VARIANCE = 0.7  # of a gene's log efficiency
 CLASS_VARIANCE = 0.1  # of a gene's log mean in one class, between experiments
 UNSEEN_SHARE = 0.01
-UNSEEN_NOISE = 1.0
+UNSEEN_NOISES = (0.1, 1.5)  # a new blend of a node's types, and a stranger
 PRIOR_CELLS = 20
 SPILLS = np.array([0, 0.02, 0.05, 0.1, 0.15, 0.2, 0.27, 0.35])
 NOISES = np.array([0, 0.03, 0.07, 0.15, 0.3, 0.5])
@@ -34,7 +35,7 @@ class Platform:
     """How an experiment differs from the reference.
 
     A class's log total count is ``offset + slope * log(reference total)``, with dispersion
-    ``spread``. ``proportions`` covers the classes, then the unseen type under each inner node.
+    ``spread``. ``proportions`` covers the classes, then the unseen types under each inner node.
     """
 
     efficiency: np.ndarray
@@ -51,7 +52,9 @@ class Mixture:
 
     def __init__(self, classifier: Classifier, classes: Classes) -> None:
         self.classifier, self.n_classes = classifier, len(classes.tips)
-        inner = np.flatnonzero(~classes.nodes["is_tip"])
+        parents = np.flatnonzero(~classes.nodes["is_tip"])
+        inner = np.tile(parents, len(UNSEEN_NOISES))
+        self.unseen_noise = np.repeat(UNSEEN_NOISES, len(parents))
         self.blends = classes.holds[inner] / classes.holds[inner].sum(axis=1, keepdims=True)
         self.nodes = np.concatenate([classes.tips, inner])
         known = (classifier.sizes / classifier.sizes.sum() + 1 / self.n_classes) / 2
@@ -70,45 +73,66 @@ class Mixture:
         ambient = known @ shares
         ambient_variance = known @ squares - ambient**2
         shares = np.vstack([shares, self.blends @ shares])
-        variances = np.vstack([squares, (1 + UNSEEN_NOISE) * self.blends @ squares]) - shares**2
+        variances = (
+            np.vstack([squares, (1 + self.unseen_noise[:, None]) * self.blends @ squares])
+            - shares**2
+        )
         mixed = (1 - spill) * shares + spill * ambient
         dispersions = ((1 - spill) ** 2 * variances + spill**2 * ambient_variance) / mixed**2
         dispersions += platform.noise * (1 + dispersions)
         totals = np.append(totals, self.blends @ totals)
         spread = np.full(len(totals), platform.spread, float)
-        spread[self.n_classes :] += UNSEEN_NOISE
+        spread[self.n_classes :] += 1
         return Profiles(mixed * totals[:, None], dispersions, spread)
 
-    def joint(self, counts: Counts, platform: Platform) -> np.ndarray:
-        """Cells by components: the log of the prior times the tempered likelihood."""
+    def joint(self, counts: Counts, platform: Platform, *, tempered: bool) -> np.ndarray:
+        """Cells by components: the log of the prior times the likelihood."""
         profiles = self.profiles(platform)
         totals = np.exp(platform.offset + platform.slope * np.log(profiles.totals))
         evidence = counts.of_shares(profiles) + counts.of_totals(totals, profiles.spread)
-        return evidence / self.classifier.temperature + np.log(platform.proportions, dtype="f")
+        if tempered:
+            evidence /= self.classifier.temperature_at(profiles, totals)
+        return evidence + np.log(platform.proportions, dtype="f")
 
-    def fit(self, counts: Counts) -> Platform:
-        """Estimate the platform from cells that each have a count."""
+    def fit(self, counts: Counts, n_jobs: int | None) -> Platform:
+        """Estimate the platform from cells with counts.
+
+        Unseen types and spill-over can pass for each other, so the likelier of two starts is kept.
+        """
         reference = self.classifier.profiles
         offset = np.log(counts.totals.mean() / (self.prior[: self.n_classes] @ reference.totals))
-        platform = Platform(np.ones(counts.matrix.shape[1]), self.prior, 0.1, 0.5, offset, 1, 1)
+        clean = Platform(np.ones(counts.matrix.shape[1]), self.prior, 0, 0.03, offset, 1, 1)
+        starts = [clean, replace(clean, spill=0.1, noise=0.5)]
+        fits = thread_map(partial(self._climb, counts), starts, n_jobs=n_jobs)
+        return max(fits, key=lambda fit: fit[1])[0]
+
+    def _climb(self, counts: Counts, platform: Platform) -> tuple[Platform, float]:
+        """EM from one start, and its log likelihood. Tempering here would blur the classes."""
         for _ in range(ROUNDS):
-            chances = special.softmax(self.joint(counts, platform), axis=1).astype(float)
+            chances = special.softmax(self.joint(counts, platform, tempered=False), axis=1).astype(
+                float
+            )
             sizes = chances.sum(axis=0) + PRIOR_CELLS * self.prior
             platform = replace(platform, proportions=sizes / sizes.sum())
             known = chances[:, : self.n_classes]
             platform = self._fit_efficiency(counts, known, platform)
             platform = self._fit_totals(counts, known, platform)
-            for name, grid in (("spill", SPILLS), ("noise", NOISES)):
-                place = np.searchsorted(grid, getattr(platform, name))
-                trials = [
-                    replace(platform, **{name: v}) for v in grid[max(place - 1, 0) : place + 2]
-                ]
-                fits = [
-                    np.sum(known * counts.of_shares(self.profiles(t))[:, : self.n_classes])
-                    for t in trials
-                ]
-                platform = trials[np.argmax(fits)]
-        return platform
+            platform = self._step(counts, known, platform, "spill", SPILLS)
+            platform = self._step(counts, known, platform, "noise", NOISES)
+        fit = special.logsumexp(self.joint(counts, platform, tempered=False), axis=1)
+        return platform, fit.sum(dtype=float)
+
+    def _step(
+        self, counts: Counts, chances: np.ndarray, platform: Platform, name: str, grid: np.ndarray
+    ) -> Platform:
+        """Move one setting by at most one place on its grid, to where the classes fit best."""
+
+        def fit(trial: Platform) -> float:
+            return np.sum(chances * counts.of_shares(self.profiles(trial))[:, : self.n_classes])
+
+        place = np.searchsorted(grid, getattr(platform, name))
+        near = grid[max(place - 1, 0) : place + 2]
+        return max((replace(platform, **{name: value}) for value in near), key=fit)
 
     def _fit_efficiency(self, counts: Counts, chances: np.ndarray, platform: Platform) -> Platform:
         """Fisher scoring. However many cells a class has, it can vary between experiments."""
@@ -180,14 +204,14 @@ def label_cells(
         raise ValueError("No cell has a count of any of the panel's genes.")
     mixture = Mixture(classifier, classes)
     sample = np.sort(np.random.default_rng(seed).permutation(filled)[:FIT_CELLS])
-    with single_threaded():
-        platform = mixture.fit(Counts(matrix[sample]))
+    platform = mixture.fit(Counts(matrix[sample]), n_jobs)
 
     def label(start: int) -> tuple[np.ndarray, ...]:
         counts = Counts(matrix[start : start + CHUNK_CELLS])
         cells = np.arange(len(counts.totals))
         chances = np.zeros((len(cells), len(classes.nodes)), np.float32, order="F")
-        chances[:, mixture.nodes] = special.softmax(mixture.joint(counts, platform), axis=1)
+        components = special.softmax(mixture.joint(counts, platform, tempered=True), axis=1)
+        np.add.at(chances.T, mixture.nodes, components.T)
         chances[counts.totals == 0] = 0
         for node in range(len(classes.nodes) - 1, 0, -1):
             chances[:, classes.parents[node]] += chances[:, node]

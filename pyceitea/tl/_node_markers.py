@@ -84,7 +84,7 @@ def node_markers(
     stored: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
         "markers": table,
-        "params": params | {"n_genes": n_genes, "direction": direction},
+        "params": params | {"n_genes": n_genes, "direction": direction, "n_cells": adata.n_obs},
     }
     if labels is not None:
         stored["labels"] = np.array(as_names(labels), object)

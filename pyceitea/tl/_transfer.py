@@ -23,6 +23,7 @@ from ._reference import counts_transform
 if TYPE_CHECKING:
     from anndata import AnnData
 
+KEY_ADDED = "ceitea_transfer"
 UNASSIGNED = "unassigned"
 UNASSIGNED_COLOR = "#d3d3d3"
 MIN_SHARE_FOUND = 0.2
@@ -35,7 +36,7 @@ def transfer(
     min_confidence: float = 0.8,
     layer: str | None = None,
     values: str | None = None,
-    key_added: str = "ceitea_transfer",
+    key_added: str = KEY_ADDED,
     random_state: Any = 0,
     n_jobs: int | None = None,
     copy: bool = False,

@@ -1,0 +1,90 @@
+"""``tl.node_markers`` and ``get.node_markers``."""
+
+import anndata
+import dask.array
+import numpy as np
+import pandas as pd
+import pytest
+from marked_cells import LABELS, marked_cells
+from scipy import stats
+
+import pyceitea as ct
+
+
+def markers(adata, **options):
+    return ct.tl.node_markers(adata, **{"labels": LABELS, "inplace": False, **options})
+
+
+def test_a_gene_of_two_sibling_leaves_marks_their_parent():
+    table = markers(marked_cells(), n_genes=3)
+    best = table[table["rank"] == 1].set_index("label")
+    assert best["gene"].to_dict() == {
+        **{"T": "CD3E", "CD4": "CD4", "CD8": "CD8A", "B": "MS4A1"},
+        **{"Myeloid": "LYZ", "Mono": "CD14", "DC": "FCER1A"},
+    }
+    assert (table["direction"] == "up").all()
+    assert table.query("gene == 'CD3E' and p_adjusted < 0.05")["label"].tolist() == ["T"]
+
+
+def test_directions():
+    both = markers(marked_cells(), n_genes=2, direction="both").query("label == 'CD4'")
+    assert dict(zip(both["gene"], both["direction"], strict=True)) == {"CD4": "up", "CD8A": "down"}
+    down = markers(marked_cells(), direction="down")
+    assert (down[["effect_size", "log2_fold_change"]] < 0).all(axis=None)
+
+
+def test_statistics_match_their_definitions():
+    cells = marked_cells((40, 70, 20, 50, 30))
+    cells.X = np.log1p(cells.X.toarray())
+    table = markers(cells, values="log", direction="both").query("label == 'T'")
+    values, inside = cells.to_df()[table["gene"]].astype(float), cells.obs["lineage"] == "T"
+    own, rest = values[inside], values[~inside]
+    p_values = stats.ttest_ind(own, rest, equal_var=False).pvalue
+    expected = {
+        "mean": own.mean(),
+        "mean_siblings": rest.mean(),
+        "fraction": (own > 0).mean(),
+        "fraction_siblings": (rest > 0).mean(),
+        "log2_fold_change": np.log2(np.expm1(own.mean()) / np.expm1(rest.mean())),
+        "p_value": p_values,
+        "p_adjusted": np.minimum(p_values * cells.n_vars, 1),
+    }
+    for column, literal in expected.items():
+        np.testing.assert_allclose(table[column], literal, rtol=1e-4, err_msg=column)
+    cohen = (own.mean() - rest.mean()) / np.sqrt((own.var() + rest.var()) / 2)
+    np.testing.assert_allclose(table["effect_size"], cohen, rtol=0.06)
+
+
+def test_a_gene_shared_with_a_small_sibling_ranks_lower():
+    cells = marked_cells((60, 60, 6, 60, 60), SHARED=(("CD4", "CD8", "B"), 40))
+    table = markers(cells).query("label == 'T'").set_index("gene")
+    assert table.loc["CD3E", "rank"] == 1
+    assert table.loc["SHARED", "min_effect_size"] < 1 < table.loc["SHARED", "effect_size"]
+
+
+def test_a_class_of_one_cell_has_no_p_value_to_speak_of():
+    table = markers(marked_cells((30, 30, 30, 30, 1))).query("label == 'DC'")
+    assert table["gene"].iloc[0] == "FCER1A"
+    assert (table["p_value"] == 1).all()
+
+
+def test_stored_markers_survive_h5ad_and_match_dask(tmp_path):
+    cells = marked_cells()
+    ct.tl.node_markers(cells, labels=LABELS, level=1)
+    cells.write_h5ad(tmp_path / "cells.h5ad")
+    again = anndata.read_h5ad(tmp_path / "cells.h5ad")
+    again.X = dask.array.from_array(again.X.toarray(), 70)
+    pd.testing.assert_frame_equal(ct.get.node_markers(again), markers(again, level=1))
+    assert set(ct.get.node_markers(again, "T")["label"]) == {"T"}
+    with pytest.raises(ValueError, match="No markers are stored for 'CD4'"):
+        ct.get.node_markers(again, "CD4")
+
+
+def test_bad_input_names_its_cause():
+    cells = marked_cells()
+    with pytest.raises(ValueError, match="direction='left'"):
+        markers(cells, direction="left")
+    with pytest.raises(ValueError, match="one class"):
+        markers(cells[cells.obs["type"] == "B"])
+    with pytest.raises(ValueError, match=r"Run tl\.node_markers first"):
+        ct.get.node_markers(cells)
