@@ -57,8 +57,9 @@ the object holds now, and the replacement form stores it in another.
 }
 \details{
 Node ids are paths, largest child first: the root is \code{C}, its children \code{C1}
-and \code{C2}, and theirs \code{C1.1} and \code{C1.2}. Ids never change. Wherever a function
-takes a node, give its id or its name.
+and \code{C2}, and theirs \code{C1.1} and \code{C1.2}. An id such as \code{C1+2} stands for
+\code{C1} together with two of its siblings. Ids never change. Wherever a
+function takes a node, give its id or its name.
 
 \code{length()} and \code{names()} refer to the cells, and \code{[} keeps some of them.
 }

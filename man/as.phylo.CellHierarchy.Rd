@@ -41,7 +41,7 @@ that share a name are one tip. These functions need no Python.
 \examples{
 tree <- cellHierarchy(runCeiTEA(exampleCells()))
 plot(as.dendrogram(tree))
-igraph::as.igraph(tree, k = 8)
+igraph::as.igraph(tree, k = 4)
 if (requireNamespace("ape", quietly = TRUE)) {
     ape::write.tree(ape::as.phylo(tree))
 }

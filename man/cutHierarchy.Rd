@@ -43,7 +43,7 @@ number of nodes. All cuts nest. These functions need no Python.
 }
 \examples{
 sce <- runCeiTEA(exampleCells())
-table(cutHierarchy(sce, level = 1), cutHierarchy(sce, k = 8))
+table(cutHierarchy(sce, level = 1), cutHierarchy(sce, k = 5))
 nodeColors(sce)
 
 sce <- labelCells(sce, k = 4)

@@ -65,6 +65,8 @@ the measured counts of all cells, never an SCT, integrated or sketch assay.}
 
 \item{name}{The name under which the tree is stored.}
 
+\item{seed}{A whole number.}
+
 \item{num.threads}{Threads; by default the available cores, up to 8. The
 result does not depend on them.}
 

@@ -22,6 +22,8 @@ plotPanelConfusion(
 \item{text.size}{The size of labels in points; by default smaller for larger
 trees.}
 
+\item{evaluation}{The result of \code{\link[=evaluatePanel]{evaluatePanel()}}.}
+
 \item{score}{\code{"measured"}, from the counts of the panel's genes alone, or
 \code{"knn_15"}, on whole-transcriptome log values as in the scGeneFit paper.}
 }

@@ -44,19 +44,21 @@ cellHierarchy <- function(x, name = "ceitea") {
 #' @rdname CellHierarchy
 #' @export
 hierarchyFromLabels <- function(labels) {
-    single <- is.atomic(labels) && is.null(dim(labels))
-    cells <- if (single) names(labels) else rownames(labels)
-    if (is.data.frame(labels) && !is.character(attr(labels, "row.names"))) {
-        cells <- NULL
-    }
-    if (is.matrix(labels)) {
-        labels <- as.data.frame(labels)
-    }
-    columns <- lapply(if (single) list(labels) else as.list(labels), as.factor)
-    tree <- .callPython("from_labels", list(columns = unname(columns)))$value
+    columns <- unname(.labelColumns(labels))
+    tree <- .callPython("from_labels", list(columns = lapply(columns, as.factor)))$value
+    leaf <- replace(c(tree$leaf), tree$leaf < 0L, NA) + 1L
     methods::new("CellHierarchy", nodes = tree$nodes,
-        leaf = stats::setNames(replace(c(tree$leaf), tree$leaf < 0L, NA) + 1L, cells),
-        params = list(embedding = ""))
+        leaf = stats::setNames(leaf, names(columns[[1]])),
+        params = list(embedding = "", graph = "", layer = ""))
+}
+
+# A list of label vectors, named by cell if a table's rows are.
+.labelColumns <- function(labels) {
+    if (length(dim(labels)) != 2L) {
+        return(if (is.list(labels)) labels else list(labels))
+    }
+    numbered <- is.data.frame(labels) && !is.character(attr(labels, "row.names"))
+    lapply(as.data.frame(labels), stats::setNames, if (!numbered) rownames(labels))
 }
 
 #' @rdname CellHierarchy

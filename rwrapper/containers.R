@@ -251,7 +251,7 @@
         return(methods::slot(assay, layers))
     }
     genes <- .seuratGenes(assay, layers)
-    Reduce(methods::cbind2, lapply(layers, function(layer) {
+    .bindColumns(lapply(layers, function(layer) {
         values <- .seurat5("LayerData")(assay, layer = layer)
         if (identical(rownames(values), genes)) {
             return(values)
@@ -262,4 +262,13 @@
         dimnames(padded) <- list(genes, colnames(values))
         padded
     }))
+}
+
+# By halves, so that a hundred samples are not copied a hundred times.
+.bindColumns <- function(parts) {
+    if (length(parts) == 1L) {
+        return(parts[[1]])
+    }
+    first <- seq_len(length(parts) %/% 2L)
+    methods::cbind2(.bindColumns(parts[first]), .bindColumns(parts[-first]))
 }

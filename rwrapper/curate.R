@@ -90,6 +90,10 @@ diversifyNodes <- function(x, node = NULL, use.dimred = NULL, use.graph = NULL,
                            min.size = NULL, threshold = NULL,
                            name = "ceitea", seed = NULL, num.threads = NULL) {
     params <- .storedTree(x, name)$params
+    if (!any(nzchar(c(params$embedding, params$graph, use.dimred, assay.type)))) {
+        stop("This tree was made from labels. Name what to refine it in, with 'use.dimred' ",
+            "or 'assay.type'.", call. = FALSE)
+    }
     own <- intersect(params$embedding, .embeddingNames(x))
     embeddings <- .embeddingsOf(x, if (is.null(use.dimred)) own else use.dimred)
     assay <- .optionalAssay(x, c(assay.type, .recordedAssay(x, params))[1])

@@ -24,7 +24,7 @@
 #'
 #' @examples
 #' sce <- runCeiTEA(exampleCells())
-#' table(cutHierarchy(sce, level = 1), cutHierarchy(sce, k = 8))
+#' table(cutHierarchy(sce, level = 1), cutHierarchy(sce, k = 5))
 #' nodeColors(sce)
 #'
 #' sce <- labelCells(sce, k = 4)

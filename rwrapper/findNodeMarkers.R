@@ -42,7 +42,7 @@ findNodeMarkers <- function(x, n = NULL, direction = NULL, labels = NULL, k = NU
 
 # The value of a tool that reads expression values and classes of cells.
 .callOnClasses <- function(x, call, options, labels, assay.type, name, donor = NULL) {
-    donor <- .withColumn(.asContainer(x, name), donor, "donor", "donor")
+    donor <- .withColumn(.asContainer(x, name), donor, "donor", "given_donor")
     classes <- .withClasses(donor$x, labels, name)
     assay <- .assayOf(classes$x, assay.type)
     options <- c(options, list(labels = classes$columns, donor_key = donor$column,
@@ -61,8 +61,7 @@ findNodeMarkers <- function(x, n = NULL, direction = NULL, labels = NULL, k = NU
         return(list(x = x))
     }
     if (length(dim(labels)) == 2L) {
-        cells <- rownames(labels)
-        labels <- lapply(as.data.frame(labels), stats::setNames, cells)
+        labels <- .labelColumns(labels)
     } else if (!is.list(labels)) {
         per.cell <- !is.character(labels) || !is.null(names(labels)) ||
             length(labels) == nrow(.cellData(x))
@@ -70,7 +69,7 @@ findNodeMarkers <- function(x, n = NULL, direction = NULL, labels = NULL, k = NU
     }
     columns <- character()
     for (column in labels) {
-        found <- .withColumn(x, column, "labels", paste0("labels_", length(columns) + 1L))
+        found <- .withColumn(x, column, "labels", paste0("given_labels_", length(columns) + 1L))
         x <- found$x
         columns <- c(columns, found$column)
     }

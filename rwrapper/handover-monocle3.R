@@ -54,9 +54,7 @@ toMonocle3 <- function(x, ..., root = NULL, root.by = NULL,
     )
     SingleCellExperiment::reducedDim(cds, "UMAP") <- input$UMAP
     cds@clusters[["UMAP"]] <- input[c("partitions", "clusters")]
-    stored <- .getStored(x, name)
-    stored$params$embedding <- "UMAP"
-    S4Vectors::metadata(cds)[[name]] <- stored
+    S4Vectors::metadata(cds)[[name]] <- .getStored(x, name)
     if (is.null(root) && is.null(root.by)) {
         return(cds)
     }

@@ -8,6 +8,7 @@
 #' @inheritParams evaluatePanel
 #' @inheritParams plotHierarchy
 #' @param panel A [MarkerPanel].
+#' @param evaluation The result of [evaluatePanel()].
 #'
 #' @return A ggplot.
 #'

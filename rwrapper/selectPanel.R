@@ -7,6 +7,7 @@
 #'   gene data.
 #'
 #' @inheritParams findNodeMarkers
+#' @inheritParams runCeiTEA
 #' @param n The size of the panel, counting `include` but not `base`. With a
 #'   target, the most genes to allow.
 #' @param target.accuracy Find the smallest panel that labels this share of

@@ -83,8 +83,13 @@
     if (methods::is(value, "Rle")) {
         value <- S4Vectors::decode(value)
     }
-    if (!is.null(cells) && !anyDuplicated(names(value)) &&
-        all(cells %in% names(value))) {
+    named <- cells %in% names(value)
+    if (any(named) && !identical(names(value), cells)) {
+        if (!all(named) || anyDuplicated(names(value))) {
+            stop("'", argument, "' is named by cell, but repeats names or lacks cells: ",
+                .quoted(c(cells[!named], names(value)[duplicated(names(value))]), 3L), ".",
+                call. = FALSE)
+        }
         value <- value[cells]
     }
     if (!is.atomic(value) || length(value) != nrow(.cellData(x))) {
@@ -113,8 +118,9 @@
 }
 
 .bareCells <- function(size, names) {
-    SingleCellExperiment::SingleCellExperiment(
-        colData = S4Vectors::make_zero_col_DFrame(size)) |> `colnames<-`(names)
+    cells <- S4Vectors::make_zero_col_DFrame(size)
+    rownames(cells) <- names
+    SingleCellExperiment::SingleCellExperiment(colData = cells)
 }
 
 # The changed object, or only its tree if the caller did not give a container.

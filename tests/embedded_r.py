@@ -6,6 +6,8 @@ import pytest
 
 import pyceitea as ct
 
+NOT_IN_DEBIAN = {"CellChat", "monocle3", "SpatialExperiment"}
+
 
 def r_function(code, *packages):
     """Compile an R function. Skip unless R and ``packages`` are there; in CI, fail."""
@@ -17,8 +19,7 @@ def r_function(code, *packages):
             if not r["requireNamespace"](package, quietly=True)[0]:
                 raise ImportError(f"The R package {package} is not installed.")
     except ImportError as error:
-        # CellChat and Monocle3 are in no package repository, so CI does without them.
-        if os.environ.get("CI") == "true" and not {"CellChat", "monocle3"} & set(packages):
+        if os.environ.get("CI") == "true" and not NOT_IN_DEBIAN & set(packages):
             raise
         pytest.skip(str(error))
     return r(f"function(x) {{ {code} }}")

@@ -213,3 +213,9 @@ def test_the_users_converters_and_definitions_change_nothing(adata):
     finally:
         in_r("rm('lapply', envir = globalenv())")
     pd.testing.assert_frame_equal(back.obs, adata.obs)
+
+
+def test_spatial_experiments_keep_their_coordinates():
+    code = "SpatialExperiment::SpatialExperiment(list(counts), spatialCoords = diag(4)[, 1:2])"
+    adata = ct.r.from_sce(in_r(SCE + code, 0, "SpatialExperiment"))
+    np.testing.assert_array_equal(adata.obsm["spatial"], np.eye(4)[:, :2])

@@ -97,7 +97,7 @@ class Hierarchy:
     def _nodes(self) -> pd.DataFrame:
         n_cells = self._total(self._own_cells)
         shown = self._visible & (n_cells > 0)
-        owner = nearest_marked(self._parent, self._visible)
+        owner = self._owner
         height = [0] * len(shown)
         for row in np.flatnonzero(shown)[:0:-1].tolist():
             height[owner[row]] = max(height[owner[row]], height[row] + 1)
@@ -173,24 +173,26 @@ class Hierarchy:
         """
         tips = self._tips(level, n_clusters)
         sizes = self._tip_sizes(tips, merge)
-        n_cells, is_tip = self._total(sizes), sizes > 0
-        shown = (self._visible | is_tip) & (n_cells > 0)
+        n_cells = self._total(sizes)
+        rows = np.flatnonzero((self._visible | (sizes > 0)) & (n_cells > 0))
+        owner = np.where(rows > 0, np.searchsorted(rows, self._owner[rows]), -1)
+        shown = np.ones(len(rows), bool)
         if merge:
-            owner = nearest_marked(self._parent, shown)[shown][1:]
-            shown &= is_tip | (np.bincount(owner, minlength=len(shown)) > 1)
-        owner = nearest_marked(self._parent, shown)
-        depth = np.full(len(shown) + 1, -1)
-        for row in np.flatnonzero(shown).tolist():
-            depth[row] = depth[owner[row]] + 1
-        outline = self.table.assign(
-            parent=np.append(self._ids, "")[owner],
-            level=depth[:-1],
-            label=self._labels,
-            is_tip=is_tip,
-            n_cells=n_cells,
-        )
-        columns = "parent level label is_tip n_cells support split separation follows_batch color"
-        return outline[shown].set_index("id")[columns.split()]
+            shown = np.bincount(owner[1:], minlength=len(rows)) != 1
+            owner = nearest_marked(owner, shown)
+        depth = np.full(len(rows) + 1, -1)
+        for place, above in enumerate(owner.tolist()):
+            depth[place] = depth[above] + 1
+        columns = {
+            "parent": np.append(self._ids[rows], "")[owner],
+            "level": depth[:-1],
+            "label": self._labels[rows],
+            "is_tip": sizes[rows] > 0,
+            "n_cells": n_cells[rows],
+        }
+        for name in ("support", "split", "separation", "follows_batch", "color"):
+            columns[name] = self.table[name].to_numpy()[rows]
+        return pd.DataFrame(columns, pd.Index(self._ids[rows], name="id"))[shown]
 
     def to_newick(self, *, level: int | None = None, n_clusters: int | None = None) -> str:
         """The tree down to a cut, by default the clusters, in Newick format."""
@@ -241,7 +243,12 @@ class Hierarchy:
     def __repr__(self) -> str:
         return str(self).partition("\n")[0]
 
-    @property
+    @cached_property
+    def _owner(self) -> np.ndarray:
+        """Each row's nearest visible ancestor."""
+        return nearest_marked(self._parent, self._visible)
+
+    @cached_property
     def _kept_cells(self) -> np.ndarray:
         return np.where(self._excluded, 0, self._own_cells)
 
@@ -274,8 +281,9 @@ class Hierarchy:
 
     def _tip_sizes(self, tips: np.ndarray, merge: bool) -> np.ndarray:
         """Cells per tip and 0 elsewhere. With ``merge``, a name's largest tip takes them all."""
-        cells = pd.Series(self._total(self._kept_cells)[tips], tips)
-        if merge:
-            by_name = cells.groupby(self._labels[tips])
-            cells = pd.Series(by_name.sum().to_numpy(), by_name.idxmax().to_numpy(int))
-        return cells.reindex(range(len(self._ids)), fill_value=0).to_numpy()
+        cells, sizes = self._total(self._kept_cells)[tips], np.zeros(len(self._ids), int)
+        classes = pd.factorize(self._labels[tips])[0] if merge else np.arange(len(tips))
+        largest_first = np.argsort(-cells, kind="stable")
+        leaders = largest_first[np.unique(classes[largest_first], return_index=True)[1]]
+        sizes[tips[leaders]] = np.bincount(classes, cells)
+        return sizes

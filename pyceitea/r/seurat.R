@@ -33,6 +33,11 @@
 }
 
 .seuratExperiment <- function(x) {
+    layered <- vapply(x@assays, function(assay) class(assay)[1] == "Assay5", NA)
+    if (any(layered) && utils::packageVersion("SeuratObject") < "5.0.0") {
+        stop("This is a Seurat 5 object, and R has an older SeuratObject. ",
+            "Update it in R with install.packages(\"SeuratObject\").")
+    }
     cells <- .cellNames(x)
     assays <- sapply(names(x@assays), .seuratAssay, x = x, simplify = FALSE)
     others <- Filter(Negate(is.null), lapply(assays, `[[`, "experiment"))

@@ -19,7 +19,8 @@ files <- function(...) {
     found[!grepl("__pycache__", found, fixed = TRUE)]
 }
 
-place(c("DESCRIPTION", "LICENSE", "NAMESPACE", "README.md", "tests/testthat.R",
+place(c("DESCRIPTION", "LICENSE", "NAMESPACE", "NEWS.md", "README.md",
+    "tests/testthat.R",
     files("tests/testthat", "vignettes")), ".")
 place(c("pyproject.toml", files("pyceitea")), "inst/python")
 withr::with_dir("rwrapper", place(Sys.glob("*.R"), "R"))

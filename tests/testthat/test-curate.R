@@ -35,3 +35,10 @@ test_that("refining reads the assay that the tree was built on", {
     sce <- collapseNodes(quietly(runCeiTEA(cells(), assay.type = "logcounts")), "C1")
     expect_match(capture_messages(diversifyNodes(sce, "C1")), "'logcounts'", all = FALSE)
 })
+
+test_that("a tree of known labels can be refined", {
+    sce <- cells()
+    cellHierarchy(sce) <- hierarchyFromLabels(sce$lineage)
+    expect_same_classes(quietly(diversifyNodes(sce, use.dimred = "PCA"))$ceitea, sce$label)
+    expect_error(quietly(diversifyNodes(sce)), "use.dimred")
+})

@@ -193,3 +193,25 @@ test_that("all of Seurat 5's split layers are handed over", {
     seurat[["RNA"]] <- split(seurat[["RNA"]], seurat$donor)
     expect_equal(as.matrix(cellChatInput(seurat)$object), normalised)
 })
+
+test_that("spatial objects give their own coordinates and sections", {
+    flat <- SingleCellExperiment::reducedDim(sce, "flat")
+    colnames(flat) <- c("x", "y")
+    check <- function(x) {
+        input <- cellChatInput(x, spatial.factors = list(ratio = 1, tol = 5))
+        expect_identical(input$coordinates, flat)
+        expect_identical(as.character(input$meta$samples), sce$condition)
+    }
+    seurat <- lineSeurat()
+    for (section in unique(sce$condition)) {
+        seurat@images[[section]] <- methods::new(
+            methods::getClass("SlideSeq", where = asNamespace("Seurat")),
+            assay = "RNA", key = paste0(section, "_"),
+            coordinates = as.data.frame(flat[sce$condition == section, ]))
+    }
+    check(seurat)
+    skip_if_not_installed("SpatialExperiment")
+    check(SpatialExperiment::SpatialExperiment(list(counts = counts),
+        colData = cbind(SummarizedExperiment::colData(sce), sample_id = sce$condition),
+        metadata = S4Vectors::metadata(sce), spatialCoords = flat))
+})

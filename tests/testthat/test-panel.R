@@ -16,6 +16,8 @@ test_that("classes may be columns, values, a table or a tree", {
     expect_identical(quietly(findNodeMarkers(counts(sce), labels = as.character(sce$label))),
         quietly(findNodeMarkers(sce, labels = "label")))
     expect_error(findNodeMarkers(sce), "runCeiTEA")
+    rownames(table)[2] <- "other"
+    expect_error(findNodeMarkers(sce, labels = table[600:1, ]), "lacks cells: 'cell_1'")
     expect_error(findNodeMarkers(sce, labels = 1:5), "600 cells")
 })
 
