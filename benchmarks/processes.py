@@ -1,4 +1,4 @@
-"""Whole processes: start-up, a counts file to a cluster table beside scanpy, and growth with cells."""
+"""Whole processes: start-up, counts to clusters beside scanpy, and growth with cells."""
 
 import argparse
 import os

@@ -111,7 +111,7 @@ class Job:
             stack.callback(log.removeHandler, handler)
             stack.callback(setattr, log, "propagate", log.propagate)
             log.propagate = False
-            stack.enter_context(redirect_stderr(_Progress(self)))  # type: ignore[type-var]
+            stack.enter_context(redirect_stderr(_Progress(self)))
             stack.enter_context(warnings.catch_warnings())
             warnings.showwarning = lambda message, *_, **__: self.say("warning", str(message))
             yield

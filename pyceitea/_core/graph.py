@@ -18,9 +18,9 @@ Arrays = tuple[np.ndarray, np.ndarray, np.ndarray]
 def arrays(graph: sparse.csr_matrix) -> Arrays:
     """The graph in the one form that kernels are compiled for."""
     return (
-        np.require(graph.indptr, np.int32, "CW"),
-        np.require(graph.indices, np.int32, "CW"),
-        np.require(graph.data, np.float64, "CW"),
+        np.require(graph.indptr, np.int32, ["C", "W"]),
+        np.require(graph.indices, np.int32, ["C", "W"]),
+        np.require(graph.data, np.float64, ["C", "W"]),
     )
 
 
@@ -164,7 +164,7 @@ def contract_arrays(graph: Arrays, labels: np.ndarray, n_labels: int) -> Arrays:
 
 def contract(graph: sparse.csr_matrix, labels: np.ndarray) -> sparse.csr_matrix:
     """The graph of groups numbered from 0. Its diagonal is their cohesion, its row sums volume."""
-    labels = np.require(labels, np.int32, "CW")
+    labels = np.require(labels, np.int32, ["C", "W"])
     return from_arrays(contract_arrays(arrays(graph), labels, int(labels.max()) + 1))
 
 

@@ -37,7 +37,7 @@ def nearest_neighbors(
 
     The search is exact up to 10,000 points or 4 dimensions, and approximate beyond.
     """
-    points = np.require(points, np.float32, "CW")
+    points = np.require(points, np.float32, ["C", "W"])
     size = len(points)
     search, order = _searcher(points, k + 1, n_jobs)
     neighbors, distances = np.empty((size, k), np.int32), np.empty((size, k), np.float32)

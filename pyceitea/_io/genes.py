@@ -13,7 +13,7 @@ from .source import existing
 _TITLE = re.compile(
     r"(marker|target|hgnc|mgi|official)?(gene|symbol|feature|marker|ensembl)+(s|id|name|list|symbol)*"
 )
-_LOOSE_TITLES = ("name", "names", "id", "x", "v1")  # R writes the last two
+_LOOSE_TITLES = ("name", "names", "id", "v1")
 
 
 def _gene_places(row: Row, is_first: bool) -> list[int]:
@@ -21,7 +21,9 @@ def _gene_places(row: Row, is_first: bool) -> list[int]:
     titles = list(map(plain, row.fields))
     places = [i for i, title in enumerate(titles) if _TITLE.fullmatch(title)]
     if not places and (is_first or row.filled > 1):
-        places = [i for i, title in enumerate(titles) if title in _LOOSE_TITLES]
+        # R titles a lone vector "x"; beside other fields, that is a tick.
+        loose = _LOOSE_TITLES + ("x",) * (row.filled == 1)
+        places = [i for i, title in enumerate(titles) if title in loose]
     return sorted(places, key=lambda i: titles[i].endswith("id") or "ensembl" in titles[i])
 
 

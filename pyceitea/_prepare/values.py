@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -29,7 +30,7 @@ class Scale:
     kind: str
     depth: float = 1.0
     """The total that each cell's counts are scaled to before the logarithm."""
-    base: float = np.e
+    base: float = math.e
     """The base of log values."""
     counted: bool = False
     """Whether each cell's values are whole counts times a factor, before any logarithm."""

@@ -29,7 +29,7 @@ def as_points(embedding: Any, name: str = "The embedding") -> np.ndarray:
         )
     dense = embedding.toarray() if sparse.issparse(embedding) else embedding
     with np.errstate(over="ignore"):
-        points = np.require(np.asarray(dense), np.float32, "CW")
+        points = np.require(np.asarray(dense), np.float32, ["C", "W"])
     if not np.isfinite(points).all():
         raise ValueError(f"{name} has NaN or infinite values. Remove those cells or fill them in.")
     return points

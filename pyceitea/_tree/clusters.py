@@ -97,9 +97,8 @@ def modular_clusters(groups: sparse.csr_matrix, resolution: float) -> np.ndarray
         return best[-1], (offered >= best) & (volume > 0)
 
     ends = (np.arange(len(parent)) < size) | (parent < 0)
-    (score, whole), (free_score, free) = map(
-        best_cut, (prune(parent, cohesion, volume, ends), True)
-    )
+    score, whole = best_cut(prune(parent, cohesion, volume, ends))
+    free_score, free = best_cut(True)
     return leaf_labels(parent, free if free_score - score > _CLEARLY_BETTER else whole)
 
 

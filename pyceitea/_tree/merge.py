@@ -170,7 +170,7 @@ def _links_at_ancestors(graph: Arrays, parent: np.ndarray) -> np.ndarray:
                     a = parent[top[a]]
                 else:
                     b = parent[top[b]]
-            links[max(a, b)] += both_ways
+            links[a if a > b else b] += both_ways
     return links
 
 

@@ -102,7 +102,8 @@ def diversify(
     seed = None if random_state is None else as_seed(random_state)
     given = {"resolution": resolution, "min_size": min_size, "random_state": seed, "n_jobs": n_jobs}
     options = {field.name: params[field.name] for field in fields(Settings) if field.name in params}
-    settings = Settings(**options | {name: v for name, v in given.items() if v is not None})
+    options.update((name, value) for name, value in given.items() if value is not None)
+    settings = Settings(**options)
     source = choose_source(adata, use_rep=use_rep, layer=layer) if use_rep is not None else None
     cells, graph = cells_of(adata, params), None
     if source is not None:

@@ -2,6 +2,7 @@
 
 files <- list.files(c("R", "rwrapper", "pyceitea", "tests", "vignettes", "benchmarks"),
     "[.]R(md)?$", full.names = TRUE, recursive = TRUE)
+invisible(loadNamespace("lintr"))  # for its print method
 lints <- parallel::mclapply(files, lintr::lint, mc.cores = 2L)
 invisible(lapply(lints[lengths(lints) > 0L], print))
 

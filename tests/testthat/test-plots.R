@@ -17,8 +17,10 @@ test_that("the tree has a point per node, and bars that show the composition", {
 test_that("a wedge's area is its share of its ring", {
     nodes <- nodeTable(clustered())
     wedges <- split(layerWith(plotSunburst(clustered()), "GeomPolygon"), ~group)
-    areas <- vapply(wedges, function(w) abs(sum(diff(w$x) * (w$y[-1] + w$y[-nrow(w)]),
-        (w$x[1] - w$x[nrow(w)]) * (w$y[1] + w$y[nrow(w)]))) / 2, 0)
+    areas <- vapply(wedges, function(w) {
+        following <- c(seq_len(nrow(w))[-1], 1L)
+        abs(sum((w$x[following] - w$x) * (w$y[following] + w$y))) / 2
+    }, 0)
     expect_equal(unname(areas), pi * (2 * nodes$level + 1) * nodes$n_cells / 600,
         tolerance = 1e-3)
 })
