@@ -8,9 +8,9 @@ from scipy import sparse
 from .classes import group_by_code
 from .constraints import squared_distances
 
-MAX_CENTERS = 128
-MAX_PARTS = 8
-PART_SCALE = 25  # a class of 25 * n^2 cells has n parts
+MAX_CENTERS = 256
+MAX_PARTS = 16
+PART_SCALE = 8  # a class of 8 * n^2 cells has n parts
 PART_GENES = 60
 LLOYD_ROUNDS = 8
 

@@ -22,8 +22,7 @@ N_LEVELS = 32
 FLOOR = -30.0  # of exponents, which keeps products of two chances normal in float32
 ANCESTRY = 0.5  # the ancestors' part of the loss
 LEAST_LOSS = 0.01
-SOFTENING = 0.6
-CELL_SOFTENING = 0.3  # against single cells, chance decides more
+SOFTENING = 0.35  # a sharper loss fits the noise of the training cells
 
 
 @numba.njit(fastmath={"reassoc", "contract"})
@@ -207,15 +206,19 @@ class MarginLoss:
         return np.sum(anchors * (anchors * pull.sum(axis=0) - 2 * (columns @ pull)), axis=1)
 
     def calibrate(self, distances: np.ndarray) -> None:
-        """Set the sharpness below the one that fits best, so that wider margins still count."""
+        """Set the sharpness below the one that fits best, so that wider margins still count.
+
+        Classes that are fully apart fit better at any sharpness, so it stops where the loss is low.
+        """
         spread = np.mean(distances.mean(axis=1) - distances.min(axis=1))
         self.sharpness = best_sharpness = 0.5 / max(float(spread), 1e-20)
-        best = np.inf
+        best = enough = np.inf
         for _ in range(24):
             loss = self.of(self.chances(distances))
-            if loss > best or (loss < LEAST_LOSS and best < np.inf):
+            if loss > best or SOFTENING * best_sharpness > enough:
                 break
             best, best_sharpness = loss, self.sharpness
+            if loss < LEAST_LOSS:
+                enough = min(enough, self.sharpness)
             self.sharpness *= 1.4
-        softening = CELL_SOFTENING if self.anchors.stretch is None else SOFTENING
-        self.sharpness = softening * best_sharpness
+        self.sharpness = min(SOFTENING * best_sharpness, enough)
