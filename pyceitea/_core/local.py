@@ -8,7 +8,6 @@ from .graph import Arrays, arrays, contract_arrays
 from .moves import breadth_first, compact, move_vertices
 from .threads import thread_map
 
-_SMALL_VERTICES = 2_000
 _RECOMBINE_ALL = 1_000
 _MAX_STARTS = 16
 _START_BUDGET = 2_000_000  # edges visited, summed over starts
@@ -88,10 +87,13 @@ def _search_large(graph: sparse.csr_matrix, structural: bool) -> np.ndarray:
 
 
 def local_partition(
-    graph: sparse.csr_matrix, *, structural: bool = False, seed: int = 0, n_jobs: int | None = None
+    graph: sparse.csr_matrix, *, structural: bool, small: int, seed: int, n_jobs: int | None
 ) -> np.ndarray:
-    """A partition of a validated graph with low entropy, numbered from 0."""
-    if graph.shape[0] <= _SMALL_VERTICES:
+    """A partition of a validated graph with low entropy, numbered from 0.
+
+    A graph of up to ``small`` vertices is searched thoroughly, at some twenty times the cost.
+    """
+    if graph.shape[0] <= small:
         labels = _search_small(graph, structural, seed, n_jobs)
     else:
         labels = _search_large(graph, structural)

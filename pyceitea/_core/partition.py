@@ -23,6 +23,8 @@ class Solver:
     n_jobs: int | None = None
     betas: Sequence[float] | None = None
     n_eigenvectors: int | None = None
+    small: int = 2000
+    """The most vertices for which the local solver makes several starts."""
 
     def __post_init__(self) -> None:
         check_choice("solver", self.name, ("local", "spectral"))
@@ -35,7 +37,9 @@ class Solver:
         if graph.nnz == 0:
             return np.arange(graph.shape[0], dtype=np.int32)
         if self.name == "local":
-            return local_partition(graph, structural=structural, seed=self.seed, n_jobs=self.n_jobs)
+            return local_partition(
+                graph, structural=structural, small=self.small, seed=self.seed, n_jobs=self.n_jobs
+            )
         from .spectral import spectral_partition
 
         return renumber(

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -107,26 +109,18 @@ class PanelEvaluation:
         return cls(params=stored["params"], **{name: stored[name] for name in TABLES})
 
 
-def _gene_sets(
-    trial: Trial, given: np.ndarray | None, sizes: list[int], baselines: bool
-) -> Iterator[tuple[str, int, np.ndarray | None]]:
-    """Each method's genes at each size. Baselines keep the rules that the panel kept."""
-    for size in sizes:
-        yield (
-            "panel",
-            size,
-            trial.select(size - len(trial.rules.base)) if given is None else given[:size],
-        )
-    if baselines:
-        moments, allowed = trial.summary
-        orders = {
-            "one_vs_all": one_vs_all(moments, trial.training.classes),
-            "random": np.random.default_rng(trial.seed).permutation(len(allowed)),
-        }
-        for method, order in orders.items():
-            for size in sizes:
-                yield method, size, np.append(trial.rules.fixed, order[allowed[order]])[:size]
-        yield "all_genes", len(allowed), None
+def _genes(trial: Trial, method: str, size: int, given: np.ndarray | None) -> np.ndarray | None:
+    """A method's genes, or ``None`` for all. Baselines keep the rules that the panel kept."""
+    if method == "panel":
+        return trial.select(size - len(trial.rules.base)) if given is None else given[:size]
+    if method == "all_genes":
+        return None
+    moments, allowed = trial.summary
+    if method == "random":
+        order = np.random.default_rng(trial.seed).permutation(len(allowed))
+    else:
+        order = one_vs_all(moments, trial.training.classes)
+    return np.append(trial.rules.fixed, order[allowed[order]])[:size]
 
 
 def _score(trial: Trial, genes: np.ndarray | None, *, in_full: bool) -> dict[str, Any]:
@@ -156,22 +150,27 @@ def evaluate(
     params: Mapping[str, Any],
 ) -> PanelEvaluation:
     """Score the columns ``given``, or else panels chosen in each trial, in full at ``size``."""
+    reference = trials[0].reference
+    classes, cases = reference.classes, [("panel", n_genes) for n_genes in sizes]
+    if baselines:
+        cases += [
+            *product(("one_vs_all", "random"), sizes),
+            ("all_genes", len(reference.genes.names)),
+        ]
 
-    def run(trial: Trial) -> dict[tuple[str, int, str], Any]:
-        return {
-            (method, n_genes, score): result
-            for method, n_genes, genes in _gene_sets(trial, given, sizes, baselines)
-            for score, result in _score(
-                trial, genes, in_full=genes is None or n_genes == size
-            ).items()
-        }
+    def run(task: tuple[tuple[str, int], Trial]) -> dict[str, Any]:
+        (method, n_genes), trial = task
+        genes = _genes(trial, method, n_genes, given)
+        return _score(trial, genes, in_full=genes is None or n_genes == size)
 
-    classes, n_jobs = trials[0].reference.classes, trials[0].reference.source.n_jobs
-    results = list(progress(thread_map(run, trials, n_jobs=n_jobs), "Splits", len(trials)))
+    tasks, results = list(product(cases, trials)), defaultdict(list)
+    done = thread_map(run, tasks, n_jobs=reference.source.n_jobs)
+    for (case, _), scored in zip(tasks, progress(done, "Trials", len(tasks)), strict=True):
+        for score, result in scored.items():
+            results[*case, score].append(result)
     curve, levels, nodes, predictions = [], [], [], []
-    for key in results[0]:
-        method, n_genes, score = key
-        names, found = dict(zip(_KEYS, key, strict=True)), [result[key] for result in results]
+    for (method, n_genes, score), found in results.items():
+        names = {"method": method, "n_genes": n_genes, "score": score}
         rates = found if score == "kmeans" else [np.trace(table) / table.sum() for table in found]
         mean, sd = np.mean(rates), np.std(rates, ddof=min(len(rates) - 1, 1))
         curve.append({**names, "accuracy": mean, "error": 1 - mean, "sd": sd})

@@ -5,9 +5,9 @@ import pandas as pd
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
+from .._core.search import Index
 from .._core.threads import single_threaded
 from .classes import Classes
-from .constraints import squared_distances
 
 NEIGHBORS = (3, 5, 15)
 KMEANS_STARTS = 10
@@ -23,13 +23,8 @@ def confusion(truth: np.ndarray, predicted: np.ndarray, n_classes: int) -> np.nd
 
 def nearest_classes(training: np.ndarray, codes: np.ndarray, test: np.ndarray) -> np.ndarray:
     """The classes of each test cell's nearest training cells, nearest first."""
-    count, parts = min(max(NEIGHBORS), len(codes)), []
-    for start in range(0, len(test), 256):
-        distances = squared_distances(test[start : start + 256], training)
-        near = np.argpartition(distances, count - 1, axis=1)[:, :count]
-        order = np.argsort(np.take_along_axis(distances, near, axis=1), axis=1, kind="stable")
-        parts.append(codes[np.take_along_axis(near, order, axis=1)])
-    return np.concatenate(parts)
+    training, test = (np.ascontiguousarray(part, np.float32) for part in (training, test))
+    return codes[Index.exact(training).search(test, min(max(NEIGHBORS), len(codes)))[1]]
 
 
 def vote(neighbors: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
@@ -25,7 +26,7 @@ MAX_CLASSES = 2000
 MAX_SIZE = 2000
 MAX_CELLS = 100_000
 MAX_PAIRWISE_CELLS = 1500
-FOCUS_CELLS = 8000
+FOCUS_CELLS = 4000
 POOL = 1000
 SWEEPS = 3
 BASE_MARGIN = 4.0
@@ -156,21 +157,27 @@ class Selector:
             return self.genes[self._refine(panel) if self.method.refine else panel]
 
     def _focus(self, panel: np.ndarray, rng: np.random.Generator) -> MarginLoss:
-        """The calibrated loss, over all cells or a weighted sample that favours doubtful ones."""
-        loss = self._loss
+        """A calibrated loss, over all cells or a weighted sample that favours doubtful ones."""
+        loss = copy(self._loss)  # panels of several sizes may be chosen at once
         distances = loss.distances(panel, rounded=False)
-        loss.calibrate(distances)
         if len(loss.cells) <= FOCUS_CELLS:
+            loss.calibrate(distances)
             return loss
+        cells, chances = draw(loss.weights, FOCUS_CELLS, rng)
+        sample = loss.part(cells, loss.weights[cells] / chances)
+        sample.calibrate(distances[cells])
+        loss.sharpness = sample.sharpness
         doubt = (loss.costs(loss.chances(distances)) + 1e-5) ** 0.25
         cells, chances = draw(doubt * loss.weights, FOCUS_CELLS, rng)
         return loss.part(cells, loss.weights[cells] / chances)
 
     def _refine(self, panel: np.ndarray) -> np.ndarray:
-        rng, loss = np.random.default_rng(self.seed), self._loss
+        rng, loss = np.random.default_rng(self.seed), copy(self._loss)
         candidates = np.arange(self.n_fixed, len(self.genes))
         for _ in range(SWEEPS):
-            swapped = sweep(self._focus(panel, rng), panel, self.n_fixed, candidates, rng)
+            focus = self._focus(panel, rng)
+            swapped = sweep(focus, panel, self.n_fixed, candidates, rng)
+            loss.sharpness = focus.sharpness
             before, after = (
                 loss.of(loss.chances(loss.distances(genes, rounded=False)))
                 for genes in (panel, swapped)

@@ -4,7 +4,7 @@ import numpy as np
 
 from .loss import MarginLoss
 
-STEPS_PER_SWEEP = 40
+STEPS_PER_SWEEP = 20
 SHORT_LIST = 24
 SWEEP_POOL = 300
 RESCORED = 8

@@ -83,7 +83,7 @@ def _fit_axes(
 
     with single_threaded():
         if sample.shape[0] < sample.shape[1]:
-            values = residuals(sample, steps).astype(np.float64)
+            values = residuals(sample, steps)
             axes = values.T @ _leading(values @ values.T)[:, : max(len(values) - 1, 1)]
             axes /= np.maximum(np.linalg.norm(axes, axis=0), 1e-12)
         else:

@@ -1,5 +1,7 @@
 """The default hierarchy: one merge tree, its supported clusters, and its lowest-entropy pruning."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import linalg, sparse
 
@@ -17,6 +19,7 @@ from .subgroups import finest_groups
 from .table import DISCRETE, GRADIENT, NO_SPLIT, UNSUPPORTED, UNTESTED, MergeTree
 
 _MIN_SIZE = 5
+_FEW_CELLS = 500  # beyond this, a cluster has so many groups that their exact borders don't matter
 _SAMPLE = 20_000
 _MAX_DIMENSIONS = 100
 
@@ -95,7 +98,7 @@ def supported_tree(graph: sparse.csr_matrix, points: np.ndarray, settings: Setti
     min_size = settings.min_size or usual_size
     rule = Rule(len(points), spread, settings.resolution, min(min_size, usual_size))
 
-    leaf = settings.solve(graph)
+    leaf = replace(settings.solve, small=_FEW_CELLS)(graph)
     groups = contract(graph, leaf)
     cluster = supported_clusters(groups, leaf, points, rule, settings.n_jobs)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from scipy import sparse
 
 from .._core.graph import symmetrize
 from .._core.messages import progress
+from .._core.threads import thread_map
 from .build import build
 from .hierarchy import Hierarchy
 from .settings import Settings
@@ -17,6 +19,7 @@ from .table import DISCRETE, ROOT, SPLITS, finish, parent_rows, subtree_ends, wi
 _MIN_CELLS = 20
 _MIN_PAPER_CELLS = 4
 _MAX_DEPTH = 50
+_ONE_THREAD_CELLS = 20_000  # such branches are rebuilt side by side, and larger ones in turn
 
 
 @dataclass(frozen=True)
@@ -119,5 +122,12 @@ def _branches(tree: Hierarchy, nodes: str | list[str] | None) -> list[str]:
 
 def diversified(tree: Hierarchy, nodes: str | list[str] | None, rebuild: Rebuilder) -> Hierarchy:
     """Rebuild these nodes, or every cluster. A branch with no supported split stays as it is."""
-    branches = {n: rebuild(tree.members(n)) for n in progress(_branches(tree, nodes), "Branches")}
-    return graft(tree, {node: new for node, new in branches.items() if new is not None})
+    members = {node: tree.members(node) for node in _branches(tree, nodes)}
+    small = [node for node, cells in members.items() if len(cells) <= _ONE_THREAD_CELLS]
+    large = [node for node, cells in members.items() if len(cells) > _ONE_THREAD_CELLS]
+    rebuilt = chain(
+        thread_map(rebuild, [members[n] for n in small], n_jobs=rebuild.settings.n_jobs),
+        (rebuild(members[node]) for node in large),
+    )
+    branches = zip(small + large, progress(rebuilt, "Branches", len(members)), strict=True)
+    return graft(tree, {node: new for node, new in branches if new is not None})
