@@ -8,7 +8,7 @@ STEPS_PER_SWEEP = 20
 SHORT_LIST = 24
 SWEEP_POOL = 300
 RESCORED = 8
-MIN_GAIN = 1e-4
+CELL_CAUTION = 1.5  # standard errors: against single cells, even a gene of noise can seem to help
 
 
 def add_greedily(
@@ -52,10 +52,10 @@ def sweep(
     Candidates are screened by the slope of the loss, corrected by how far that slope was from the
     true change when the sweep began.
     """
-    panel = panel.copy()
+    panel, caution = panel.copy(), CELL_CAUTION if loss.anchors.stretch is None else 0
     chances = loss.chances(loss.distances(panel))
-    current = loss.of(chances)
-    changes = loss.with_each(chances, candidates) - current
+    costs = loss.costs(chances)
+    changes = loss.with_each(chances, candidates) - loss.of(chances)
     best = np.argsort(changes, kind="stable")[: SWEEP_POOL + 2 * len(panel)]
     pool, columns = candidates[best], loss.columns(candidates[best])
     bias = changes[best] - loss.slopes(chances, pool, columns)
@@ -65,7 +65,10 @@ def sweep(
         estimates = loss.slopes(loss.chances(loss.distances(rest)), pool, columns) + bias
         order = pool[np.argsort(estimates, kind="stable")]
         short = order[~np.isin(order, panel)][: SHORT_LIST + 2 * len(places)]
-        added, losses = add_greedily(loss, rest, np.append(panel[places], short), len(places))
-        if losses[-1] < current * (1 - MIN_GAIN):
-            panel[places], current = added, losses[-1]
+        added, _ = add_greedily(loss, rest, np.append(panel[places], short), len(places))
+        if set(added) != set(panel[places]):
+            after = loss.costs(loss.chances(loss.distances(np.append(rest, added))))
+            gains = loss.weights * (costs - after)
+            if gains.sum() > caution * np.linalg.norm(gains):
+                panel[places], costs = added, after
     return panel
