@@ -19,7 +19,7 @@ from embeddings import continuous
 from reporting import clock, peak_gigabytes, run, show
 
 import pyceitea as ct
-from pyceitea._core.neighbors import neighbor_graph
+from pyceitea._core.neighbors import ordered_graph
 
 
 def in_python(adata: AnnData, folder: Path) -> dict[str, Callable[[], object]]:
@@ -34,7 +34,7 @@ def in_python(adata: AnnData, folder: Path) -> dict[str, Callable[[], object]]:
         "hierarchy, from an embedding": lambda: ct.tl.hierarchy(
             adata, use_rep="X_ceitea", key_added="again"
         ),
-        "its neighbour search": lambda: neighbor_graph(adata.obsm["X_ceitea"], 15),
+        "its neighbour search": lambda: ordered_graph(adata.obsm["X_ceitea"], 15),
         "cut": lambda: ct.tl.cut(adata, n_clusters=10),
         "rename": lambda: ct.tl.rename(adata, {"C1": "first"}),
         "abundance": lambda: ct.get.abundance(adata, "label"),

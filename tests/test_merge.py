@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from pyceitea._core.graph import as_graph, contract
-from pyceitea._tree.merge import cohesion_and_volume, merge_all
+from pyceitea._tree.merge import cohesion_and_volume, merge_all, merge_within
 from pyceitea._tree.prune import prune
 from pyceitea._tree.separation import SUPPORT, measure_pair
 
@@ -40,6 +40,15 @@ def test_cohesion_and_volume_are_sums_over_the_graph(groups):
     parent, weights = merge_all(groups), groups.toarray()
     expected = [(weights[np.ix_(s, s)].sum(), weights[s].sum()) for s in leaf_sets(parent)]
     np.testing.assert_allclose(np.transpose(cohesion_and_volume(groups, parent)), expected)
+    np.testing.assert_allclose(np.transpose(merge_within(groups)[2:]), expected)
+
+
+def test_labels_are_merged_apart(groups):
+    forest, weights = merge_within(groups, np.arange(9) % 2), groups.toarray()
+    sides = [np.arange(start, 9, 2) for start in (0, 1)]
+    inside = [weights[np.ix_(side, side)].sum() for side in sides]
+    np.testing.assert_allclose(forest.cohesion[forest.roots], inside)
+    np.testing.assert_allclose(forest.volume[forest.roots], [weights[side].sum() for side in sides])
 
 
 def test_pruning_finds_the_lowest_entropy(groups):

@@ -17,7 +17,8 @@ from .messages import progress
 from .threads import thread_map
 
 _TILE_ROWS, _TILE_COLUMNS = 64, 512
-_PROBES = 16
+_PROBES = (8, 16)
+_CANDIDATES = 5000  # per query
 _KMEANS_ROUNDS = 4
 _KMEANS_POINTS_PER_LIST = 32
 
@@ -116,37 +117,29 @@ class Index:
         return np.sqrt(np.maximum(distances, 0)), np.where(found < 0, -1, self.order[found])
 
 
-def _nearest_center(points: np.ndarray, centers: np.ndarray, n_jobs: int | None) -> np.ndarray:
+def _nearest_centers(
+    points: np.ndarray, centers: np.ndarray, count: int, n_jobs: int | None
+) -> np.ndarray:
     index, blocks = Index.exact(centers), np.split(points, range(8192, len(points), 8192))
-    found = thread_map(lambda block: index.search(block, 1)[1][:, 0], blocks, n_jobs=n_jobs)
+    found = thread_map(lambda block: index.search(block, count)[1], blocks, n_jobs=n_jobs)
     return np.concatenate(list(progress(found, "Indexing", len(blocks))))
 
 
-@dataclass(frozen=True)
-class InvertedLists:
-    """An approximate search among about twice the square root of the points as lists."""
+def inverted_lists(points: np.ndarray, k: int, n_jobs: int | None) -> tuple[Index, np.ndarray]:
+    """The points in about twice their square root as lists, and the lists that each one probes.
 
-    points: Index
-    centers: Index
-
-    @classmethod
-    def of(cls, points: np.ndarray, n_jobs: int | None) -> "InvertedLists":
-        """Fit the lists by a few rounds of k-means on a sample."""
-        n_lists = int(2 * len(points) ** 0.5)
-        shuffled = np.random.default_rng(0).permutation(len(points))
-        sample = points[shuffled[: _KMEANS_POINTS_PER_LIST * n_lists]]
-        centers = sample[:n_lists]
-        for _ in range(_KMEANS_ROUNDS):
-            home = renumber(_nearest_center(sample, centers, n_jobs))
-            centers = centers_of(sample, home).astype(np.float32)
-        # Lists that are near each other are stored together, so a run of queries visits few lists.
-        centers = centers[KDTree(centers, leafsize=1).indices]
-        return cls(
-            Index.of(points, centers, _nearest_center(points, centers, n_jobs)),
-            Index.exact(centers),
-        )
-
-    def search(self, queries: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
-        """As `Index.search`."""
-        _, probes = self.centers.search(queries, min(_PROBES + k // 8, len(self.centers.order)))
-        return self.points.search(queries, k, probes)
+    The lists are fitted by a few rounds of k-means on a sample. Long lists take fewer probes, so
+    that the work per point hardly grows with their number.
+    """
+    n_lists = int(2 * len(points) ** 0.5)
+    shuffled = np.random.default_rng(0).permutation(len(points))
+    sample = points[shuffled[: _KMEANS_POINTS_PER_LIST * n_lists]]
+    centers = sample[:n_lists]
+    for _ in range(_KMEANS_ROUNDS):
+        home = renumber(_nearest_centers(sample, centers, 1, n_jobs)[:, 0])
+        centers = centers_of(sample, home).astype(np.float32)
+    # Lists that are near each other are stored together, so a run of queries visits few lists.
+    centers = centers[KDTree(centers, leafsize=1).indices]
+    n_probes = int(np.clip(_CANDIDATES * n_lists / len(points), *_PROBES)) + k // 8
+    probes = _nearest_centers(points, centers, min(n_probes, len(centers)), n_jobs)
+    return Index.of(points, centers, probes[:, 0].copy()), probes

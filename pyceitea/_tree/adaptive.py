@@ -35,9 +35,12 @@ def _assemble(
 
     The upper part is pruned on ``related``, a graph of the clusters. No split is tested yet.
     """
-    lower, roots = merge_within(groups, cluster)
+    lower, roots, cohesion, volume = merge_within(groups, cluster)
     parent, place = stack(lower, roots, upper)
-    cohesion, volume = cohesion_and_volume(groups, parent)
+    clusters = contract(groups, cluster)
+    upper_cohesion, upper_volume = cohesion_and_volume(clusters, upper)
+    cohesion = np.append(cohesion, upper_cohesion[len(roots) :])
+    volume = np.append(volume, upper_volume[len(roots) :])
     nodes = np.arange(len(parent))
     is_leaf = nodes < len(cluster)
     visible = prune(parent, cohesion, volume, is_leaf | np.isin(nodes, place))
@@ -52,7 +55,7 @@ def _assemble(
         support=np.full(len(parent), np.nan),
         cohesion=cohesion,
         volume=volume,
-        component=connected_parts(contract(groups, cluster))[cluster],
+        component=connected_parts(clusters)[cluster],
     )
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._core.neighbors import neighbor_graph
+from .._core.neighbors import ordered_graph
 from .._core.threads import single_threaded
 from .adaptive import graph_tree, supported_tree
 from .hierarchy import Hierarchy
@@ -35,11 +35,14 @@ def as_points(embedding: Any, name: str = "The embedding") -> np.ndarray:
     return points
 
 
-def graph_of(points: np.ndarray, settings: Settings) -> sparse.csr_matrix:
-    """The neighbour graph of an embedding."""
+def _graph_of(points: np.ndarray, settings: Settings) -> tuple[np.ndarray, sparse.csr_matrix]:
+    """An order of the cells that their own order does not affect, and their graph in that order."""
+    order = np.lexsort(points[:, :2].T)
     if len(points) == 1:
-        return sparse.csr_matrix((1, 1))
-    return neighbor_graph(points, settings.neighbors_for(len(points)), n_jobs=settings.n_jobs)
+        return order, sparse.csr_matrix((1, 1))
+    k = settings.neighbors_for(len(points))
+    nearby, graph = ordered_graph(points[order], k, n_jobs=settings.n_jobs)
+    return order[nearby], graph
 
 
 def build(
@@ -48,10 +51,8 @@ def build(
     """The hierarchy of ``graph``, or else of the neighbour graph of ``points``."""
     if graph is None:
         assert points is not None
-        # Working in an order that the points themselves define makes the cells' order irrelevant.
-        order = np.lexsort(points[:, :2].T)
-        points = points[order]
-        return build(points, graph_of(points, settings), settings).subset(np.argsort(order))
+        order, graph = _graph_of(points, settings)
+        return build(points[order], graph, settings).subset(np.argsort(order))
     check_size(graph.shape[0])
     with single_threaded():
         if settings.method == "paper":

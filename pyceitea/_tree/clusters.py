@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from .._core.graph import contract, degrees, members_of, renumber
-from .merge import any_below, children_of, cohesion_and_volume, leaf_labels, merge_all, sum_up
+from .merge import any_below, children_of, leaf_labels, merge_within, sum_up
 from .prune import prune
 from .rule import Rule
 from .separation import measure_pair, measure_tree
@@ -61,9 +61,8 @@ def supported_clusters(
     Most merges are never in doubt, so all splits of the plain merge tree are measured at once. Only
     the subtrees that remain around its supported splits are merged one pair at a time.
     """
-    parent = merge_all(groups)
+    parent, _, cohesion, volume = merge_within(groups)
     children = children_of(parent)
-    cohesion, volume = cohesion_and_volume(groups, parent)
     link = (cohesion[groups.shape[0] :] - cohesion[children].sum(axis=1)) / 2
     linked = link > 1e-12 * cohesion[groups.shape[0] :]
     density = np.divide(link, volume[children].prod(axis=1), out=0 * link, where=linked)
@@ -84,9 +83,8 @@ def modular_clusters(groups: sparse.csr_matrix, resolution: float) -> np.ndarray
     On a continuum the multi-way tree can be flat, with nothing between the root and the finest
     groups. A cut of the binary tree is then clearly better, and is taken instead.
     """
-    size, parent = groups.shape[0], merge_all(groups)
-    children = children_of(parent).tolist()
-    cohesion, volume = cohesion_and_volume(groups, parent)
+    parent, _, cohesion, volume = merge_within(groups)
+    size, children = groups.shape[0], children_of(parent).tolist()
     own = cohesion - resolution * volume**2
 
     def best_cut(allowed: np.ndarray | bool) -> tuple[float, np.ndarray]:

@@ -29,7 +29,7 @@ def tree_of_layers(
     placed = [roots]
     for number, layer in enumerate([*layers, None]):
         labels = np.zeros(len(roots), int) if layer is None else layer
-        upper, tops = merge_within(graph, labels)
+        upper, tops, _, _ = merge_within(graph, labels)
         parent, place = stack(parent, roots, upper)
         roots, graph = place[tops], contract(graph, labels)
         if keep is not None:

@@ -5,6 +5,7 @@ the root, whose parent is -1, is last. Later nodes were merged later.
 """
 
 from collections import deque
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -13,12 +14,23 @@ from .._core.graph import Arrays, arrays, degrees, renumber
 from .._core.jit import kernel
 
 
+class Forest(NamedTuple):
+    """Binary trees over a graph's vertices. Only ``roots`` has no entry per node."""
+
+    parent: np.ndarray
+    roots: np.ndarray
+    cohesion: np.ndarray
+    volume: np.ndarray
+
+
 @kernel
-def _chain(graph: Arrays, volume: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Merges and their link densities ``w_ab / (v_a * v_b)``, by a nearest-neighbour chain.
+def _chain(
+    graph: Arrays, volume: np.ndarray, label: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Merges, their links ``w_ab`` and densities ``w_ab / (v_a * v_b)``, by a chain of neighbours.
 
     Link density is an average linkage, so merging mutually nearest groups in any order gives the
-    tree that merging the densest pair first would. Unlinked groups are left apart.
+    tree that merging the densest pair first would. Groups stay apart unless linked and of one label.
     """
     indptr, indices, weights = graph
     size = len(volume)
@@ -27,7 +39,7 @@ def _chain(graph: Arrays, volume: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     links = [weights[indptr[node] : indptr[node + 1]].copy() for node in range(size)]
     owner = np.arange(2 * size)
     slot = np.full(2 * size, -1)
-    merges, densities = np.empty((size, 2), np.int64), np.zeros(size)
+    merges, joining, densities = np.empty((size, 2), np.int64), np.zeros(size), np.zeros(size)
     chain, length, n_nodes, start = np.empty(size + 1, np.int64), 0, size, 0
     while start < n_nodes or length:
         if length == 0:
@@ -42,6 +54,8 @@ def _chain(graph: Arrays, volume: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         row, row_links, used = targets[node], links[node], 0
         for position in range(len(row)):
             other = row[position]
+            if node < size and other < size and label[other] != label[node]:
+                continue
             while owner[other] != other:
                 owner[other] = owner[owner[other]]
                 other = owner[other]
@@ -53,7 +67,7 @@ def _chain(graph: Arrays, volume: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             else:
                 row_links[slot[other]] += row_links[position]
         targets[node], links[node] = row[:used], row_links[:used]
-        best, best_density = -1, 0.0
+        best, best_link, best_density = -1, 0.0, 0.0
         for position in range(used):
             other = row[position]
             slot[other] = -1
@@ -62,7 +76,7 @@ def _chain(graph: Arrays, volume: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             if other == previous:
                 density *= 1 + 1e-9
             if density > best_density:
-                best, best_density = other, density
+                best, best_link, best_density = other, row_links[position], density
 
         if best < 0:
             length -= 1
@@ -72,6 +86,7 @@ def _chain(graph: Arrays, volume: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         else:
             length -= 2
             merges[n_nodes - size, 0], merges[n_nodes - size, 1] = previous, node
+            joining[n_nodes - size] = best_link
             densities[n_nodes - size] = best_density / (1 + 1e-9)
             owner[node] = owner[previous] = n_nodes
             volume[n_nodes] = volume[node] + volume[previous]
@@ -80,23 +95,17 @@ def _chain(graph: Arrays, volume: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             targets[node] = targets[previous] = np.empty(0, np.int32)
             links[node] = links[previous] = np.empty(0)
             n_nodes += 1
-    return merges[: n_nodes - size], densities[: n_nodes - size]
+    return merges[: n_nodes - size], joining[: n_nodes - size], densities[: n_nodes - size]
 
 
-def _only_within(groups: sparse.csr_matrix, label: np.ndarray) -> sparse.csr_matrix:
-    inside = groups.copy()
-    inside.data *= np.repeat(label, np.diff(groups.indptr)) == label[groups.indices]
-    inside.eliminate_zeros()
-    return inside
-
-
-def merge_within(groups: sparse.csr_matrix, label: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """One binary tree for each label, as a forest's parents and the root of each label.
+def merge_within(groups: sparse.csr_matrix, label: np.ndarray | None = None) -> Forest:
+    """One binary tree for each label, or one of all the groups.
 
     Groups with no link between them are joined last, in a balanced way.
     """
-    size = len(label)
-    merges, density = _chain(arrays(_only_within(groups, label)), degrees(groups))
+    size, volume = groups.shape[0], degrees(groups)
+    label = np.zeros(size, np.int32) if label is None else label.astype(np.int32)
+    merges, links, density = _chain(arrays(groups), volume, label)
     for step, pair in enumerate(merges.tolist()):  # rounding must not put a parent first
         density[step] = min([density[step], *(density[n - size] for n in pair if n >= size)])
     order = np.argsort(-density, kind="stable")
@@ -117,12 +126,14 @@ def merge_within(groups: sparse.csr_matrix, label: np.ndarray) -> tuple[np.ndarr
             parent[waiting.popleft()] = parent[waiting.popleft()] = n_nodes
             waiting.append(n_nodes)
             n_nodes += 1
-    return parent, np.array([waiting[0] for waiting in tops])
+    roots = np.array([waiting[0] for waiting in tops])
+    cohesion = sum_up(parent, np.append(groups.diagonal(), 2 * links[order]))
+    return Forest(parent, roots, cohesion, sum_up(parent, volume))
 
 
 def merge_all(groups: sparse.csr_matrix) -> np.ndarray:
-    """One binary tree of all the groups."""
-    return merge_within(groups, np.zeros(groups.shape[0], int))[0]
+    """The parents in one binary tree of all the groups."""
+    return merge_within(groups).parent
 
 
 def stack(lower: np.ndarray, roots: np.ndarray, upper: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
