@@ -21,6 +21,7 @@ import pyceitea as ct
 
 RESOLUTIONS = [0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1.0, 1.5, 2.0]
 PAPER_CELLS = 700
+RESAMPLES = 10
 
 
 def labelled_sets(folder: Path, *, tissue: bool) -> dict[str, AnnData]:
@@ -82,27 +83,38 @@ def cells(folder: Path) -> None:
         print(f"Goolam, top level: ARI {ari(obs['label'], obs['ceitea_level_1']):.3f}\n")
 
 
+def score_tissue(adata: AnnData) -> dict[str, float]:
+    known = (adata.obs["label"] != "undetermined").to_numpy()
+    truth, graph = adata.obs["label"][known], peer_graph(adata)
+    k = truth.nunique()
+    tree = ct.get.hierarchy(ct.tl.hierarchy(adata, spatial_key="spatial", copy=True))
+    labels = {
+        "ceitea at k": tree.cut(n_clusters=k).codes,
+        "Leiden at k": leiden_with(graph, k),
+        "Ward at k": AgglomerativeClustering(k).fit_predict(graph.obsm["X_pca"]),
+        "k-means at k": KMeans(k, n_init=10, random_state=0).fit_predict(graph.obsm["X_pca"]),
+        "ceitea default": tree.cut().codes,
+        "ceitea level 2": tree.cut(level=2).codes,
+        "Leiden 1.0": leiden(graph),
+    }
+    return {method: ari(truth, found[known]) for method, found in labels.items()}
+
+
 def tissues(folder: Path) -> None:
-    rows = {}
-    for name, adata in labelled_sets(folder, tissue=True).items():
-        known = (adata.obs["label"] != "undetermined").to_numpy()
-        truth, graph = adata.obs["label"][known], peer_graph(adata)
-        k = truth.nunique()
-        ct.tl.hierarchy(adata, spatial_key="spatial")
-        tree = ct.get.hierarchy(adata)
-        labels = {
-            "ceitea at k": tree.cut(n_clusters=k).codes,
-            "Leiden at k": leiden_with(graph, k),
-            "Ward at k": AgglomerativeClustering(k).fit_predict(graph.obsm["X_pca"]),
-            "k-means at k": KMeans(k, n_init=10, random_state=0).fit_predict(graph.obsm["X_pca"]),
-            "ceitea default": tree.cut().codes,
-            "ceitea level 2": tree.cut(level=2).codes,
-            "Leiden 1.0": leiden(graph),
-        }
-        rows[name] = {method: ari(truth, found[known]) for method, found in labels.items()}
-    table = pd.DataFrame(rows).T
+    """A median of nine sections is noisy, so it is also averaged over samples of their spots."""
+    sections, rng = labelled_sets(folder, tissue=True), np.random.default_rng(0)
+    table = pd.DataFrame({name: score_tissue(adata) for name, adata in sections.items()}).T
+    medians = pd.DataFrame(
+        pd.DataFrame(
+            score_tissue(adata[rng.random(adata.n_obs) < 0.95].copy())
+            for adata in sections.values()
+        ).median()
+        for _ in range(RESAMPLES)
+    )
     median = table.median()
     table.loc["mean"], table.loc["median"] = table.mean(), median
+    table.loc[f"median, mean of {RESAMPLES} samples of 95%"] = medians.mean()
+    table.loc["its standard deviation"] = medians.std()
     show("Tissue sections: ARI", table.map("{:.3f}".format).reset_index(names="section"))
     gain = median["ceitea at k"] - median["Leiden at k"]
     print(f"Median 0.05 above Leiden at the true number ({gain:+.3f}):", verdict(gain >= 0.05))

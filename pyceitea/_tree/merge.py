@@ -30,7 +30,7 @@ def _chain(
     """Merges, their links ``w_ab`` and densities ``w_ab / (v_a * v_b)``, by a chain of neighbours.
 
     Link density is an average linkage, so merging mutually nearest groups in any order gives the
-    tree that merging the densest pair first would. Groups stay apart unless linked and of one label.
+    tree that merging the densest pair first would. Only linked groups of one label merge.
     """
     indptr, indices, weights = graph
     size = len(volume)
