@@ -167,7 +167,7 @@ def enrich(
     table = typed(pd.DataFrame(rows, columns=list(COLUMNS)), COLUMNS)
     log.info(
         f"{table['node'].nunique()} of {by_node.ngroups} nodes have enriched sets. The "
-        f"{len(sets):,} sets cover {library.n_measured:,} of {len(library.token):,} measured genes."
+        f"gene sets cover {library.n_measured:,} of {len(library.token):,} measured genes."
     )
     params = input_params(expression, key, level, n_clusters) | {
         "gene_sets": "" if isinstance(gene_sets, Mapping) else Path(gene_sets).name,
