@@ -92,7 +92,7 @@ def served_splits(
     """For each of ``genes``, the node that it sets apart from its siblings, and the effect size.
 
     The split is the one to whose separation the gene adds the largest share, among the first
-    ``n_panel`` genes and the splits where it differs at all.
+    ``n_panel`` genes and the splits where it differs at all. Splits of more cells count for more.
     """
     differs = differing(moments, classes)[:, genes]
     chosen = moments.columns(genes)
@@ -101,6 +101,7 @@ def served_splits(
     noise = 1 / np.maximum(inside.sizes, 1) + 1 / np.maximum(outside.sizes, 1)
     signal = np.maximum(effects**2 - 2 * noise[:, None], 0) + 1e-9 * effects**2
     shares = signal**1.5 / (1 + signal[:, :n_panel].sum(axis=1, keepdims=True))
+    shares /= np.sqrt(noise)[:, None]
     shares = np.where(differs[classes.parents] | ~differs.any(axis=0), shares, -1)
     split = classes.parents[1 + np.argmax(shares[1:], axis=0)]
     # Of two siblings, both are set apart alike: name the one in which the gene is on.

@@ -46,7 +46,7 @@ class PanelEvaluation:
     In every table, ``method`` is ``"panel"`` or a baseline (``"one_vs_all"``, ``"random"``,
     ``"all_genes"``). ``score`` is ``"measured"``, from the counts of those genes alone, or one of
     the paper's, on whole-transcriptome log values: ``"knn_3"``, ``"knn_5"``, ``"knn_15"`` and
-    ``"kmeans"``.
+    ``"kmeans"``. All genes are compared by 50 principal components, and measured by ``"knn_15"``.
 
     Attributes
     ----------
@@ -129,8 +129,12 @@ def _score(trial: Trial, genes: np.ndarray | None, *, in_full: bool) -> dict[str
     values = trial.reference.source.gather(genes=genes)
     points = scores.principal_components(values, trial.seed) if genes is None else values.toarray()
     neighbors = scores.nearest_classes(points[~held], classes.codes[~held], points[held])
-    predicted = {"measured": trial.as_measured(genes)}
-    predicted |= {f"knn_{k}": scores.vote(neighbors[:, :k]) for k in scores.NEIGHBORS}
+    votes = {f"knn_{k}": scores.vote(neighbors[:, :k]) for k in scores.NEIGHBORS}
+    # The panel's classifier would drown in thousands of noisy genes, and so flatter the panel.
+    predicted = {
+        "measured": votes["knn_15"] if genes is None else trial.as_measured(genes),
+        **votes,
+    }
     found: dict[str, Any] = {
         name: scores.confusion(trial.truth, calls, len(classes.tips))
         for name, calls in predicted.items()

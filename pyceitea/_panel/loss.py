@@ -97,7 +97,7 @@ def _quantise(
         for entry in range(indptr[gene], indptr[gene + 1]):
             values[indices[entry]] = data[entry]
         low = values.min()
-        scale = (N_LEVELS - 1) / max(values.max() - low, 1e-30)
+        scale = (N_LEVELS - 1) / np.maximum(values.max() - low, 1e-30)
         sums, counts = np.zeros(N_LEVELS), np.zeros(N_LEVELS)
         for cell in range(n_cells):
             level = int((values[cell] - low) * scale + 0.5)

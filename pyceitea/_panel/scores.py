@@ -40,7 +40,7 @@ def kmeans_error(points: np.ndarray, truth: np.ndarray, seed: int) -> float:
     rng = np.random.default_rng(seed)
     cells = rng.permutation(len(points))[:KMEANS_CELLS]
     points, truth = points[cells], np.unique(truth[cells], return_inverse=True)[1]
-    n_classes, matched = truth.max() + 1, 0
+    n_classes, matched = int(truth.max()) + 1, 0
     n_clusters = min(n_classes, len(np.unique(points, axis=0)))
     for start in rng.integers(2**31, size=KMEANS_STARTS):
         with single_threaded():

@@ -51,7 +51,7 @@ class Trial:
             self._margin = resolve_margin(self._selector, size)
         return self._selector.select(size, self._margin)
 
-    def as_measured(self, genes: np.ndarray | None) -> np.ndarray:
+    def as_measured(self, genes: np.ndarray) -> np.ndarray:
         """The class that the counts of ``genes`` alone give each test cell."""
         counts = self.reference.source.read_as(self.reference.counts).gather(genes=genes)
         classes = self.reference.classes.subset(~self.held)

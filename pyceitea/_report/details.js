@@ -9,7 +9,7 @@ const SPLITS = {
 
 const SUPPORT =
   "Support is the gap between the two sides of a split in standard deviations, measured on held-out cells. " +
-  "Halving one round cloud gives about 2.7, and 5 or more is a clear gap. A node with several parts shows its weakest split.";
+  "Halving one round cloud gives about 2.7, and 4.5 or more is a clear gap. A node with several parts shows its weakest split.";
 
 function sizeOf(node) {
   const shares = [node.parent && `${percent(node.n_cells / nodes[0].n_cells)} of all`];

@@ -106,7 +106,7 @@ class Hierarchy:
         nodes = self.table.assign(
             parent=np.append(self._ids, "")[owner],
             n_cells=n_cells,
-            entropy=cluster_cost(cohesion / outer, volume / outer),
+            entropy=np.append(0 * volume[0], cluster_cost(cohesion / outer, volume / outer)[1:]),
             height=height,
             width=np.bincount(owner[shown][1:], minlength=len(shown)),
             excluded=self._excluded,

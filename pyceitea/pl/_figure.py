@@ -72,7 +72,8 @@ def deliver(ax: Axes, name: str, *, own: bool, show: bool | None, save: Save) ->
                 dpi=max(figure.dpi, 150) if dpi == "figure" else dpi,
                 bbox_inches="tight",
             )
-        log.info(f"Saved the figure as {path}.")
+        if path != Path(str(save)):
+            log.info(f"Saved the figure as {path}.")
     if show is None:
         show = own and ("scanpy" not in sys.modules or sys.modules["scanpy"].settings.autoshow)
     if not show:
