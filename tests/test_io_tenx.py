@@ -57,7 +57,7 @@ def write_hdf5(path, *, old=False):
 def check(adata, *, old=False):
     genes = ["TBCE", "NA", "TBCE-1", "CD4"]
     expected = pd.DataFrame(COUNTS[:, :4], CELLS, genes, dtype=np.float32)
-    pd.testing.assert_frame_equal(adata.to_df(), expected)
+    pd.testing.assert_frame_equal(adata.to_df().astype(adata.X.dtype), expected)
     assert list(adata.var["gene_ids"]) == ["ENSG1", "ENSG2", "ENSG3", "ENSG4"]
     if not old:
         assert adata.obsm["antibody_capture"].to_dict("list") == {"CD4": [900, 800, 0]}

@@ -29,7 +29,7 @@ def test_expression_in_any_saved_form(form, cells_in, tmp_path):
     else:
         rows = rows_of("gene", GENES, CELLS, zip(*VALUES, strict=True))
     adata = ct.read(save(rows, form, tmp_path))
-    pd.testing.assert_frame_equal(adata.to_df(), EXPECTED)
+    pd.testing.assert_frame_equal(adata.to_df().astype(adata.X.dtype), EXPECTED)
     assert sparse.issparse(adata.X)
     assert adata.obs.columns.empty
     assert adata.var.columns.empty

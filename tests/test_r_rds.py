@@ -38,6 +38,10 @@ def test_files_that_hold_no_cells_are_refused_with_the_cause(adata, tmp_path):
     in_r("saveRDS(list(1), x)", str(path))
     with pytest.raises(ValueError, match="class 'list'"):
         ct.r.read_rds(path)
-    in_r("saveRDS(asS4(structure(1, class = structure('New', package = 'absent'))), x)", str(path))
+    in_r(
+        "object <- structure(1, class = structure('New', package = 'absent'))\n"
+        "writeBin(serialize(asS4(object), NULL), x)",
+        str(path),
+    )
     with pytest.raises(ImportError, match=r'BiocManager::install\("absent"\)'):
         ct.r.read_rds(path)

@@ -51,7 +51,11 @@ def test_a_user_s_list_is_scored_by_node_and_level(caplog):
     assert nodes.loc["T", "f1"] > 0.98 > 0.7 > nodes.loc["CD4", "f1"]
     pairs = result.predictions.query("score == 'measured'")
     literal = precision_recall_fscore_support(
-        pairs["true"], pairs["predicted"], labels=["CD4", "DC"], sample_weight=pairs["n_cells"]
+        pairs["true"],
+        pairs["predicted"],
+        labels=["CD4", "DC"],
+        average=None,
+        sample_weight=pairs["n_cells"],
     )
     found = nodes.loc[["CD4", "DC"], ["precision", "recall", "f1", "n_cells"]]
     np.testing.assert_allclose(found.T.astype(float), literal)

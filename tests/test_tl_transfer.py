@@ -83,7 +83,8 @@ def test_without_a_split_s_genes_cells_stop_at_the_parent(panel, new, caplog):
 
 
 def test_unseen_types_stop_at_a_parent_or_stay_unassigned(panel, new):
-    values, odd = new.to_df(), (new.obs["type"] == "CD4") & (np.arange(new.n_obs) % 2 == 0)
+    values = new.to_df().astype(new.X.dtype)
+    odd = (new.obs["type"] == "CD4") & (np.arange(new.n_obs) % 2 == 0)
     values.loc[odd, "CD8A"] = values.loc[odd, "CD4"]  # double-positive T cells
     foreign = (new.obs["type"] == "B") & (np.arange(new.n_obs) % 2 == 0)
     values.loc[foreign, "MS4A1"] = 0

@@ -13,13 +13,15 @@ from .._core.blocks import as_block
 CELLS_PER_READ = 1024
 
 
-class Assay(CSRDataset):
+@CSRDataset.register  # so that AnnData takes it as X, and leaves it unread
+class Assay:
     """``read`` fetches the cells at some positions from R.
 
     What R holds in memory is copied once, at the first use. A delayed assay is read again for
     every pass, so that it is never held whole.
     """
 
+    format = "csr"
     dtype = np.dtype(np.float32)
 
     def __init__(

@@ -69,13 +69,13 @@ def _read_list(path: Path, size: int) -> pd.DataFrame:
             f"{path} has {len(rows):,} entries, but the matrix has {size:,}. "
             "Is it cut short, or from another sample?"
         )
-    return pd.DataFrame(rows, dtype=object)
+    return pd.DataFrame(rows)
 
 
 def _read_market(path: Path) -> tuple[sparse.csr_matrix, pd.DataFrame, pd.DataFrame]:
     barcodes_path, features_path = _beside(path, "barcodes"), _beside(path, "features", "genes")
     with reading(path, "a Matrix Market file", ValueError, OverflowError):
-        matrix = sparse.csr_matrix(io.mmread(path).T, dtype=np.float32)
+        matrix = sparse.csr_matrix(io.mmread(path, spmatrix=False).T, dtype=np.float32)
     obs = pd.DataFrame(index=_read_list(barcodes_path, matrix.shape[0])[0])
     features = _read_list(features_path, matrix.shape[1])
     if features.shape[1] == 1:
@@ -93,7 +93,7 @@ def _read_hdf5(path: Path) -> tuple[sparse.csr_matrix, pd.DataFrame, pd.DataFram
 
     # scanpy reports a missing data set as a plain Exception.
     with reading(path, "a 10x HDF5 file", Exception), repeats_allowed():
-        adata = scanpy.read_10x_h5(path, gex_only=False)
+        adata = getattr(scanpy, "io", scanpy).read_10x_h5(path, gex_only=False)  # moved in 1.13
         adata.X.check_format()
     return adata.X.astype(np.float32, copy=False), adata.obs, adata.var
 

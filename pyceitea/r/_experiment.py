@@ -93,8 +93,9 @@ def experiment_of(adata: AnnData, lost: list[str]) -> Any:
         lost.append(f"obsm[{name!r}]")
         del obsm[name]
     varm = {f"{name}.varm" if name in adata.var else name: m for name, m in adata.varm.items()}
+    layers = {name: adata.layers[name] for name in adata.layers if name is not None}  # None is X
     parts = {
-        "assays": _assays(adata.X, adata.layers),
+        "assays": _assays(adata.X, layers),
         "obs": columns_of(adata.obs),
         "var": columns_of(adata.var) | varm,
         "obsm": obsm,
@@ -105,7 +106,7 @@ def experiment_of(adata: AnnData, lost: list[str]) -> Any:
     }
     converted = {name: to_r(part, name, lost) for name, part in parts.items()}
     names = strings(adata.obs_names), strings(adata.var_names)
-    return call(".buildExperiment", *names, **converted, layerNames=strings(list(adata.layers)))
+    return call(".buildExperiment", *names, **converted, layerNames=strings(list(layers)))
 
 
 def to_sce(adata: AnnData) -> Any:
