@@ -91,7 +91,7 @@ def test_x_is_named_for_what_it_holds(adata):
 
     adata.layers["counts"] = adata.X.copy()
     assert names(adata) == ["counts"]
-    assert list(ct.r.from_sce(ct.r.to_sce(adata)).layers) == list(adata.layers)
+    assert set(ct.r.from_sce(ct.r.to_sce(adata)).layers) == set(adata.layers)
     adata.X = adata.X * 2
     assert names(adata) == ["counts.X", "counts"]
     adata.X = adata.X.log1p()

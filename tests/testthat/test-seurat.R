@@ -80,8 +80,8 @@ test_that("the coordinates of images are matched to the cells", {
     place <- data.frame(x = seq_len(600) + 0.5, y = 600:1 + 0.5, cell = colnames(object))
     for (half in list(a = 300:1, b = 301:600)) {
         name <- paste0("fov", half[1])
-        object[[name]] <- SeuratObject::CreateFOV(place[half, ], "centroids", assay = "RNA",
-            key = paste0(name, "_"))
+        object@images[[name]] <- SeuratObject::CreateFOV(place[half, ], "centroids",
+            assay = "RNA", key = paste0(name, "_"))
     }
     points <- .spatialCoordinates(object)
     expect_equal(points, as.matrix(place[1:2]), ignore_attr = TRUE)
