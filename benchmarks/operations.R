@@ -37,7 +37,10 @@ operations <- alist(
     plotPanel = draw(plotPanel(panel)),
     writeReport = writeReport(sce, tempfile(fileext = ".html")),
     cellChatInput = cellChatInput(sce),
-    `monocle3Input, given a map` = monocle3Input(sce, use.dimred = "X_ceitea")
+    `monocle3Input, given a map` = {
+        SingleCellExperiment::reducedDim(sce, "map") <- SingleCellExperiment::reducedDim(sce)[, 1:2]
+        monocle3Input(sce, use.dimred = "map")
+    }
 )
 
 # Gigabytes since the last call.

@@ -1,7 +1,8 @@
 """The time and peak memory of each public operation, in Python (warm) and on the command line.
 
 The data are simulated counts of 20 types and 2,000 genes. "Continuous" rows use a 2-D embedding
-like a UMAP, which has far more nodes. operations.R does the same for R. Linux only.
+like a UMAP, which has far more nodes. operations.R does the same for R. It needs Linux, and the
+extras enrich and r.
 """
 
 import argparse
@@ -55,6 +56,7 @@ def in_python(adata: AnnData, folder: Path) -> dict[str, Callable[[], object]]:
         "continuous: write_report": lambda: ct.write_report(
             strands, folder / "report.html", overwrite=True
         ),
+        "r.to_sce and r.from_sce": lambda: ct.r.from_sce(ct.r.to_sce(adata)),
     }
 
 

@@ -2,8 +2,11 @@
 
 import argparse
 import logging
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
+from anndata import read_h5ad
 from embeddings import SHAPES
 from peers import leiden, with_neighbors
 from reporting import clock, show, verdict
@@ -12,8 +15,7 @@ from sklearn.metrics import adjusted_rand_score as ari
 import pyceitea as ct
 
 
-def compare(shape: str, size: int) -> list[dict]:
-    points, truth = SHAPES[shape](size)
+def compare(name: str, points: np.ndarray, truth: np.ndarray) -> list[dict]:
     adata, neighbors_time = clock(with_neighbors, points)
     labels, leiden_time = clock(leiden, adata)
     graph_alone = ct.CeiTEA(affinity="precomputed")
@@ -28,14 +30,14 @@ def compare(shape: str, size: int) -> list[dict]:
         ("embedding", 3, neighbors_time + leiden_time, lambda: ct.tl.hierarchy(adata)),
     ]
     rows = []
-    for name, target, peer_time, task in tasks:
+    for start, target, peer_time, task in tasks:
         model, seconds = clock(task)
         found = adata.obs["ceitea"].cat.codes if model is None else model.labels_
         rows.append(
             {
-                "data": shape,
-                "cells": f"{size:,}",
-                "from": name,
+                "data": name,
+                "cells": f"{len(points):,}",
+                "from": start,
                 "ceitea s": f"{seconds:.2f}",
                 "scanpy s": f"{peer_time:.2f}",
                 "speed": f"{peer_time / seconds:.1f}x",
@@ -51,10 +53,15 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cells", type=int, nargs="+", default=[100_000, 1_000_000])
     parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=list(SHAPES))
+    parser.add_argument("--embedding", type=Path, help="an h5ad file of one, with obs['label']")
     options = parser.parse_args()
     logging.getLogger("pyceitea").setLevel(logging.WARNING)
-    for warm_up in options.shapes:
-        compare(warm_up, 12_000)
-    for n_cells in options.cells:
-        table = pd.DataFrame([row for kind in options.shapes for row in compare(kind, n_cells)])
-        show(f"{n_cells:,} cells", table)
+    for shape in options.shapes:
+        compare(shape, *SHAPES[shape](12_000))  # compile
+    if options.embedding:
+        real = read_h5ad(options.embedding)
+        rows = compare(options.embedding.stem, real.to_df().to_numpy(), real.obs["label"])
+        show("A real embedding", pd.DataFrame(rows))
+    for size in options.cells:
+        rows = [row for shape in options.shapes for row in compare(shape, *SHAPES[shape](size))]
+        show(f"{size:,} cells", pd.DataFrame(rows))
