@@ -112,8 +112,8 @@ cellChatInput <- function(x, k = NULL, level = NULL, branch = NULL,
     meta$labels <- droplevels(meta$all_labels)
     meta$samples <- droplevels(meta$samples)
     input <- list(
-        object = data[, rownames(meta), drop = FALSE], meta = meta,
-        group.by = "labels"
+        object = .someCells(data, colnames(data) %in% rownames(meta)),
+        meta = meta, group.by = "labels"
     )
     if (!is.null(plane)) {
         input$datatype <- "spatial"
@@ -188,10 +188,11 @@ cellChatInput <- function(x, k = NULL, level = NULL, branch = NULL,
             call. = FALSE
         )
     }
-    data <- Matrix::drop0(.asSparse(data[, kept, drop = FALSE]))
+    data <- .asSparse(.someCells(data, kept))
     if (!.areLogged(data, values)) {
-        totals <- rep(Matrix::colSums(data), diff(data@p))
-        data@x <- log1p(data@x / totals * 1e4)
+        totals <- Matrix::colSums(data)
+        totals[totals == 0] <- 1
+        data@x <- log1p(data@x / rep(totals, diff(data@p)) * 1e4)
     }
     strongest <- order(Matrix::rowSums(data), decreasing = TRUE)
     rows <- sort(strongest[!duplicated(genes[strongest])])

@@ -75,6 +75,11 @@
     )
 }
 
+# Subsetting copies a matrix even if all of it is kept.
+.someCells <- function(values, kept) {
+    if (all(kept)) values else values[, kept, drop = FALSE]
+}
+
 # Assay names can't be trusted: Seurat's `data` starts as a copy of the counts.
 .areLogged <- function(matrix, values) {
     entries <- matrix@x

@@ -98,7 +98,7 @@ monocle3Input <- function(x, k = NULL, level = NULL, branch = NULL,
     rownames(layout) <- rownames(cells)
     partitions <- factor(as.integer(factor(component[kept])))
     list(
-        expression_data = counts[, rownames(cells), drop = FALSE],
+        expression_data = .someCells(counts, colnames(counts) %in% rownames(cells)),
         cell_metadata = cells, gene_metadata = genes, UMAP = layout,
         clusters = stats::setNames(cells[[name]], rownames(cells)),
         partitions = stats::setNames(partitions, rownames(cells))
@@ -141,7 +141,7 @@ monocle3Input <- function(x, k = NULL, level = NULL, branch = NULL,
 }
 
 .monocleCounts <- function(x, kept, assay.type, values) {
-    counts <- .asSparse(.measuredValues(x, assay.type)[, kept, drop = FALSE])
+    counts <- .asSparse(.someCells(.measuredValues(x, assay.type), kept))
     if (.areLogged(counts, values)) {
         stop(
             "Monocle3 needs counts, and these are log values. Give ",

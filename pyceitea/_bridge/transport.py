@@ -38,8 +38,10 @@ def decode(packed: Mapping[str, Any], *, scalars: bool = True) -> Any:
     if kind == "null":
         return None
     if kind == "sparse":
-        data, indices, indptr, shape = (decode(item, scalars=False) for item in packed["items"])
-        return sparse.csr_matrix((data, indices, indptr), shape=tuple(shape[::-1]))
+        data, *layout = packed["items"]
+        indices, indptr, shape = (np.frombuffer(item["data"], np.int32) for item in layout)
+        parts = _decode_vector(data), indices, indptr
+        return sparse.csr_matrix(parts, shape=tuple(shape[::-1].tolist()))
     if kind == "factor":
         codes, levels = (decode(item, scalars=False) for item in packed["items"])
         return pd.Categorical.from_codes(codes, levels)
