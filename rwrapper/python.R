@@ -54,6 +54,16 @@
     ), code)
 }
 
+# R puts the system's libraries first, where a Python from pyenv or conda would
+# find another libpython than its own. They are searched last in any case.
+.outputOf <- function(program, arguments, ...) {
+    paths <- strsplit(Sys.getenv("LD_LIBRARY_PATH"), ":", fixed = TRUE)[[1]]
+    paths <- grep("^(/usr)?/lib(64|/[^/]*-linux-[^/]*)?/?$", paths,
+        value = TRUE, invert = TRUE)
+    withr::local_envvar(LD_LIBRARY_PATH = paste(paths, collapse = ":"))
+    suppressWarnings(system2(program, shQuote(arguments), stdout = TRUE, ...))
+}
+
 # What a Python has, asked in a process of its own so that it is not yet bound.
 .inspect <- function(python) {
     script <- paste(
@@ -70,8 +80,7 @@
     wanted <- .requirements()
     names <- sub("[^[:alnum:]_.-].*", "", wanted)
     lines <- if (length(python) && file.exists(python)) {
-        suppressWarnings(system2(python, c("-", names), stdout = TRUE,
-            stderr = FALSE, input = script))
+        .outputOf(python, c("-", names), stderr = FALSE, input = script)
     }
     lines <- as.character(lines)[seq_len(3L + length(names))]
     found <- replace(lines[-seq_len(3L)], lines[-seq_len(3L)] %in% "-", NA)
@@ -230,8 +239,7 @@ installCeiTEA <- function(python = NULL) {
 }
 
 .runProgram <- function(program, ...) {
-    output <- suppressWarnings(system2(program, shQuote(c(...)), stdout = TRUE,
-        stderr = TRUE))
+    output <- .outputOf(program, c(...), stderr = TRUE)
     if (!is.null(attr(output, "status"))) {
         .stopSetup(paste(program, ..1, ..2), " failed:\n",
             paste(utils::tail(output, 15L), collapse = "\n"))

@@ -86,3 +86,9 @@ test_that("R survives Ctrl-C during a call", {
     expect_identical(reticulate::py_eval("__import__('threading').active_count()"), 1L)
     expect_same_tree(quietly(runCeiTEA(cells())), clustered())
 })
+
+test_that("pip's Python keeps the user's libraries, and not those that R puts first", {
+    withr::local_envvar(LD_LIBRARY_PATH = "/usr/lib/x86_64-linux-gnu:/opt/mine/lib:/usr/lib64")
+    code <- "import os, ssl; print(os.environ['LD_LIBRARY_PATH'])"
+    expect_identical(.outputOf(pythonPath(), c("-c", code)), "/opt/mine/lib")
+})
