@@ -5,7 +5,6 @@ python benchmarks/panel_scale.py [--only wide|large|markers]
 
 import argparse
 import logging
-import time
 import tracemalloc
 import warnings
 from collections.abc import Callable
@@ -14,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from anndata import AnnData
-from reporting import show, verdict
+from reporting import clock, show, verdict
 
 import pyceitea as ct
 
@@ -22,9 +21,7 @@ LEVELS = ["level_1", "level_2"]
 
 
 def seconds(function: Callable[[], Any]) -> float:
-    start = time.perf_counter()
-    function()
-    return time.perf_counter() - start
+    return clock(function)[1]
 
 
 def peak_bytes(function: Callable[[], Any]) -> int:

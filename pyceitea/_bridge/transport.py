@@ -39,9 +39,9 @@ def decode(packed: Mapping[str, Any], *, scalars: bool = True) -> Any:
         return None
     if kind == "sparse":
         data, *layout = packed["items"]
-        indices, indptr, shape = (np.frombuffer(item["data"], np.int32) for item in layout)
+        indices, indptr, sides = (np.frombuffer(item["data"], np.int32) for item in layout)
         parts = _decode_vector(data), indices, indptr
-        return sparse.csr_matrix(parts, shape=tuple(shape[::-1].tolist()))
+        return sparse.csr_matrix(parts, shape=tuple(sides[::-1].tolist()))
     if kind == "factor":
         codes, levels = (decode(item, scalars=False) for item in packed["items"])
         return pd.Categorical.from_codes(codes, levels)
