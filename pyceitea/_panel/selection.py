@@ -156,9 +156,12 @@ class Selector:
             panel = np.append(np.arange(self.n_fixed), ranking[ranking >= self.n_fixed])[:size]
             return self.genes[self._refine(panel) if self.method.refine else panel]
 
-    def _focus(self, panel: np.ndarray, rng: np.random.Generator) -> MarginLoss:
-        """A calibrated loss, over all cells or a weighted sample that favours doubtful ones."""
-        loss = copy(self._loss)  # panels of several sizes may be chosen at once
+    @staticmethod
+    def _focus(loss: MarginLoss, panel: np.ndarray, rng: np.random.Generator) -> MarginLoss:
+        """Calibrate ``loss``, and return it over all cells or a sample that favours doubtful ones.
+
+        This changes it, so pass a copy: panels of several sizes may be chosen at once.
+        """
         distances = loss.distances(panel, rounded=False)
         if len(loss.cells) <= FOCUS_CELLS:
             loss.calibrate(distances)
@@ -175,9 +178,7 @@ class Selector:
         rng, loss = np.random.default_rng(self.seed), copy(self._loss)
         candidates = np.arange(self.n_fixed, len(self.genes))
         for _ in range(SWEEPS):
-            focus = self._focus(panel, rng)
-            swapped = sweep(focus, panel, self.n_fixed, candidates, rng)
-            loss.sharpness = focus.sharpness
+            swapped = sweep(self._focus(loss, panel, rng), panel, self.n_fixed, candidates, rng)
             before, after = (
                 loss.of(loss.chances(loss.distances(genes, rounded=False)))
                 for genes in (panel, swapped)
@@ -195,7 +196,7 @@ class Selector:
         """
         panel = np.array([np.flatnonzero(self.genes == column)[0] for column in columns], int)
         with single_threaded():
-            loss = self._focus(panel, np.random.default_rng(self.seed))
+            loss = self._focus(copy(self._loss), panel, np.random.default_rng(self.seed))
             ranked, losses = panel[:0], [loss.of(loss.chances(loss.distances(panel[:0])))]
             others = np.setdiff1d(np.arange(len(self.genes)), panel)
             groups = [panel[place : place + 1] for place in range(self.n_fixed)]
